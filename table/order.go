@@ -1,0 +1,56 @@
+package table
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Natural orders strings as people do, with 2 before 10. It is a total order:
+// only equal strings compare equal, so "07" and "7" keep their places.
+func Natural(a, b string) int {
+	x, y := a, b
+	for x != "" && y != "" {
+		m, n := leadingDigits(x), leadingDigits(y)
+		if m == 0 || n == 0 {
+			if x[0] != y[0] {
+				return cmp.Compare(x[0], y[0])
+			}
+			x, y = x[1:], y[1:]
+			continue
+		}
+		p, q := strings.TrimLeft(x[:m], "0"), strings.TrimLeft(y[:n], "0")
+		if order := cmp.Or(cmp.Compare(len(p), len(q)), strings.Compare(p, q)); order != 0 {
+			return order
+		}
+		x, y = x[m:], y[n:]
+	}
+	return cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(a, b))
+}
+
+func leadingDigits(s string) int {
+	n := 0
+	for n < len(s) && '0' <= s[n] && s[n] <= '9' {
+		n++
+	}
+	return n
+}
+
+// Compare orders cells: numbers by size, then everything else naturally, then missing cells.
+func Compare(a, b any) int {
+	x, aIsNumber := a.(float64)
+	y, bIsNumber := b.(float64)
+	if aIsNumber && bIsNumber {
+		return cmp.Compare(x, y)
+	}
+	return cmp.Or(cmp.Compare(class(a), class(b)), Natural(Format(a), Format(b)))
+}
+
+func class(cell any) int {
+	switch cell.(type) {
+	case float64:
+		return 0
+	case nil:
+		return 2
+	}
+	return 1
+}

@@ -1,0 +1,90 @@
+// Package table is the table that stages pass to each other, and its canonical bytes.
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A Table has named columns and rows of cells. A cell is what JSON can hold:
+// nil (missing), bool, float64, string, []any or map[string]any.
+type Table struct {
+	Columns []string
+	Rows    [][]any
+}
+
+// New returns a table with no rows.
+func New(columns ...string) *Table {
+	return &Table{Columns: slices.Clone(columns)}
+}
+
+// Append adds a row, converting each cell as Cell does. A row of the wrong
+// width is a mistake in the calling code, and panics.
+func (t *Table) Append(cells ...any) {
+	if len(cells) != len(t.Columns) {
+		panic(fmt.Sprintf("table: %d cells for %d columns", len(cells), len(t.Columns)))
+	}
+	row := make([]any, len(cells))
+	for i, cell := range cells {
+		row[i] = Cell(cell)
+	}
+	t.Rows = append(t.Rows, row)
+}
+
+// Index returns the position of a column, or -1.
+func (t *Table) Index(column string) int {
+	return slices.Index(t.Columns, column)
+}
+
+// Require returns the position of a column, or an error that lists the columns there are.
+func (t *Table) Require(column string) (int, error) {
+	i := t.Index(column)
+	if i < 0 {
+		return -1, fmt.Errorf("no column %q (the columns are %s)", column, strings.Join(t.Columns, ", "))
+	}
+	return i, nil
+}
+
+// Floats returns a numeric column, with NaN for missing cells.
+func (t *Table) Floats(column string) ([]float64, error) {
+	c, err := t.Require(column)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, len(t.Rows))
+	for r, row := range t.Rows {
+		switch cell := row[c].(type) {
+		case nil:
+			values[r] = math.NaN()
+		case float64:
+			values[r] = cell
+		default:
+			return nil, fmt.Errorf("column %q, row %d: %q is not a number", column, r+1, Format(cell))
+		}
+	}
+	return values, nil
+}
+
+// Strings returns a column as Format writes its cells.
+func (t *Table) Strings(column string) ([]string, error) {
+	c, err := t.Require(column)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]string, len(t.Rows))
+	for r, row := range t.Rows {
+		values[r] = Format(row[c])
+	}
+	return values, nil
+}
+
+// Record returns one row by column name.
+func (t *Table) Record(row int) map[string]any {
+	record := make(map[string]any, len(t.Columns))
+	for c, name := range t.Columns {
+		record[name] = t.Rows[row][c]
+	}
+	return record
+}
