@@ -1,0 +1,99 @@
+package stage
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/flow/flow/table"
+)
+
+// AsTable reads any value as a table. Text is one cell, "text". A JSON object
+// is a row, a list is a row for each element, and what is no object is a cell, "value".
+func (v Value) AsTable() (*Table, error) {
+	switch v.typ {
+	case TableType:
+		return v.Table()
+	case JSONType:
+		var document any
+		if err := v.JSON(&document); err != nil {
+			return nil, err
+		}
+		return documentTable(document), nil
+	default:
+		text, err := v.Text()
+		return &Table{Columns: []string{"text"}, Rows: [][]any{{text}}}, err
+	}
+}
+
+func documentTable(document any) *Table {
+	elements, ok := document.([]any)
+	if !ok {
+		elements = []any{document}
+	}
+	var stack table.Stack
+	for _, element := range elements {
+		object, ok := element.(map[string]any)
+		if !ok {
+			object = map[string]any{"value": element}
+		}
+		names := slices.Sorted(maps.Keys(object))
+		positions := stack.Positions(names)
+		row := stack.Row()
+		for i, name := range names {
+			row[positions[i]] = object[name]
+		}
+	}
+	return stack.Table()
+}
+
+// Rows stacks items into one table: "id" if they have ids, the labels named
+// (AllLabels for all that they carry), then the columns of AsTable. A table's
+// own column takes the place of the id or label of the same name.
+func Rows(items []Item, labels ...string) (*Table, error) {
+	if slices.Contains(labels, AllLabels) {
+		labels = LabelNames(items)
+	}
+	var stack table.Stack
+	hasIDs := slices.ContainsFunc(items, func(item Item) bool { return item.ID != "" })
+	if hasIDs {
+		stack.Positions([]string{IDLabel})
+	}
+	labelPositions := stack.Positions(labels)
+	for _, item := range items {
+		own, err := item.Value.AsTable()
+		if err != nil {
+			if item.ID != "" {
+				err = fmt.Errorf("item %s: %w", item.ID, err)
+			}
+			return nil, err
+		}
+		positions := stack.Positions(own.Columns)
+		for _, cells := range own.Rows {
+			row := stack.Row()
+			if hasIDs {
+				row[0] = item.ID
+			}
+			for i, name := range labels {
+				if value, ok := item.Labels[name]; ok {
+					row[labelPositions[i]] = value
+				}
+			}
+			for i, cell := range cells {
+				row[positions[i]] = cell
+			}
+		}
+	}
+	return stack.Table(), nil
+}
+
+// LabelNames returns the names of all labels that the items carry, sorted.
+func LabelNames(items []Item) []string {
+	names := map[string]bool{}
+	for _, item := range items {
+		for name := range item.Labels {
+			names[name] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
