@@ -3,11 +3,13 @@ package stages
 
 import (
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/stages/segment"
 )
 
 // Builtin returns the kinds that ship with flow.
 func Builtin() []stage.Kind {
 	return []stage.Kind{
 		// One line for each kind.
+		segment.Kind(),
 	}
 }

@@ -1,0 +1,54 @@
+package text
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/flow/flow/table"
+)
+
+// A Segment is one row of a story's table of segments.
+type Segment struct {
+	// Number counts from 1. Start, End and Position are shares of the story's words.
+	Number, Start, End, Position float64
+	Text                         string
+}
+
+// SegmentTable returns an empty table that has the columns segment, start, end
+// and position, and then those named.
+func SegmentTable(columns ...string) *table.Table {
+	return table.New(append([]string{"segment", "start", "end", "position"}, columns...)...)
+}
+
+// Row returns the segment's row of a SegmentTable, with these cells in the further columns.
+func (s Segment) Row(cells ...any) []any {
+	return append([]any{s.Number, s.Start, s.End, s.Position}, cells...)
+}
+
+// ReadSegments reads the table that a segment stage gives.
+func ReadSegments(rows *table.Table) ([]Segment, error) {
+	if len(rows.Rows) == 0 {
+		return nil, errors.New("there are no segments")
+	}
+	texts, err := rows.Strings("text")
+	if err != nil {
+		return nil, err
+	}
+	var places [4][]float64
+	for c, name := range SegmentTable().Columns {
+		if places[c], err = rows.Floats(name); err != nil {
+			return nil, err
+		}
+		for r, value := range places[c] {
+			if math.IsNaN(value) {
+				return nil, fmt.Errorf("column %q, row %d: the cell is empty", name, r+1)
+			}
+		}
+	}
+	segments := make([]Segment, len(texts))
+	for r, text := range texts {
+		segments[r] = Segment{places[0][r], places[1][r], places[2][r], places[3][r], text}
+	}
+	return segments, nil
+}
