@@ -1,18 +1,82 @@
 package stage
 
+import (
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+)
+
 // A ModelConfig is a model block, tagged as a Stage's parameters are. Its keyed
 // fields are the model's identity.
 type ModelConfig struct {
-	Provider string `flow:"provider,required" doc:"Who runs the model."`
-	Name     string `flow:"name,required" doc:"The model's name, as its provider knows it."`
-	Revision string `flow:"revision" doc:"Which version of the model this is."`
+	Provider string `flow:"provider,required" enum:"openai,azure,anthropic,claude-cli,llama,local" doc:"Who runs the model. openai also covers every compatible server, llama starts llama-server for you, and local runs inside flow."`
+	Name     string `flow:"name,required" doc:"The model's name, as its provider knows it. For azure, the deployment. For llama, a .gguf file or OWNER/REPO:FILE.gguf on Hugging Face."`
+	Revision string `flow:"revision" doc:"Which version of the model this is. Change it when the weights behind a name change; for a Hugging Face name, it is the commit, tag or branch."`
 
-	BaseURL     string `flow:"base_url,unkeyed" doc:"Where the server is."`
-	Concurrency int    `flow:"concurrency,unkeyed" min:"1" doc:"The most calls in flight at once."`
+	ExtraBody  map[string]any `flow:"extra_body" doc:"Further fields for the body of each request, such as chat_template_kwargs."`
+	Omit       []string       `flow:"omit" doc:"Fields to leave out of each request, such as temperature for a model that rejects it."`
+	Structured string         `flow:"structured" enum:"schema,json,none" doc:"What the server is asked to enforce: the schema, any JSON object, or nothing. flow checks each reply itself in every case."`
+	Context    int            `flow:"context" min:"0" doc:"How many tokens the model takes, prompt and reply together; 0 if unknown. Longer texts are embedded in parts, and llama reserves this much (else 8192) for each call."`
+
+	BaseURL        string `flow:"base_url,unkeyed" doc:"Where the server is. Unset, it is the provider's own service."`
+	APIKeyEnv      string `flow:"api_key_env,unkeyed" doc:"The environment variable that holds the key. Unset, it is OPENAI_API_KEY, AZURE_OPENAI_API_KEY or ANTHROPIC_API_KEY."`
+	APIVersion     string `flow:"api_version,unkeyed" doc:"For azure: a dated API version, in place of the v1 API."`
+	MaxTokensField string `flow:"max_tokens_field,unkeyed" enum:"auto,max_tokens,max_completion_tokens" doc:"The name under which the cap on a reply is sent. auto is max_completion_tokens for OpenAI and Azure, and max_tokens for other servers."`
+	Command        string `flow:"command,unkeyed" doc:"For llama and claude-cli: the program, if it is not llama-server or claude on the PATH."`
+	Threads        int    `flow:"threads,unkeyed" min:"0" doc:"For llama: how many threads the server uses; 0 leaves it to the server."`
+
+	Concurrency       int     `flow:"concurrency,unkeyed" min:"1" max:"4096" doc:"The most calls in flight at once, over all stages."`
+	RequestsPerMinute int     `flow:"requests_per_minute,unkeyed" min:"0" doc:"The most requests a minute, evenly spaced; 0 for no limit."`
+	TokensPerMinute   int     `flow:"tokens_per_minute,unkeyed" min:"0" doc:"The most tokens a minute, counting each prompt and its cap on the reply; 0 for no limit."`
+	Timeout           float64 `flow:"timeout,unkeyed" min:"0.01" doc:"Seconds to wait for one reply before trying again."`
+	Retries           int     `flow:"retries,unkeyed" min:"0" max:"100" doc:"How often a call is sent again after a rate limit, a server error, a timeout or a cut connection."`
+	Batch             bool    `flow:"batch,unkeyed" doc:"Send chat calls through the provider's batch interface, which is cheaper and may take a day."`
+
+	InputPrice  *float64 `flow:"input_price,unkeyed" min:"0" doc:"The price of a million tokens sent."`
+	OutputPrice *float64 `flow:"output_price,unkeyed" min:"0" doc:"The price of a million tokens received."`
 
 	// Dir is the folder of the pipeline file that holds the block.
 	Dir string
 }
 
 // NewModelConfig returns a model block's defaults.
-func NewModelConfig() *ModelConfig { return &ModelConfig{Concurrency: 8} }
+func NewModelConfig() *ModelConfig {
+	return &ModelConfig{Structured: "schema", MaxTokensField: "auto", Concurrency: 8, Timeout: 600, Retries: 8}
+}
+
+// Validate implements Validator.
+func (m *ModelConfig) Validate() error {
+	var mistakes []error
+	only := func(param string, set bool, providers ...string) {
+		if set && !slices.Contains(providers, m.Provider) {
+			mistakes = append(mistakes, Invalid(param, "does not apply to the provider %q", m.Provider))
+		}
+	}
+	only("base_url", m.BaseURL != "", "openai", "azure", "anthropic")
+	only("api_key_env", m.APIKeyEnv != "", "openai", "azure", "anthropic")
+	only("batch", m.Batch, "openai", "azure", "anthropic")
+	only("extra_body", len(m.ExtraBody) > 0, "openai", "azure", "anthropic", "llama")
+	only("api_version", m.APIVersion != "", "azure")
+	only("command", m.Command != "", "llama", "claude-cli")
+	only("threads", m.Threads != 0, "llama")
+
+	if m.Name == "" {
+		mistakes = append(mistakes, Invalid("name", "must not be empty"))
+	}
+	if m.BaseURL != "" {
+		if u, err := url.Parse(m.BaseURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+			mistakes = append(mistakes, Invalid("base_url", "must start with http:// or https:// and name a host"))
+		}
+	}
+	if m.APIKeyEnv != "" && !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(m.APIKeyEnv) {
+		mistakes = append(mistakes, Invalid("api_key_env", "must be the name of an environment variable, not the key"))
+	}
+	for _, field := range []string{"model", "messages", "input", "stream", "n", "max_tokens", "max_completion_tokens"} {
+		if _, ok := m.ExtraBody[field]; ok {
+			mistakes = append(mistakes, Invalid("extra_body", "%q is flow's to set", field))
+		}
+	}
+	slices.Sort(m.Omit)
+	return errors.Join(mistakes...)
+}

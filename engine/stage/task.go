@@ -37,6 +37,7 @@ type Files interface {
 // may be called from several goroutines.
 type Task interface {
 	Files
+	Models
 
 	// Items gives an input's items in natural id order. In a per-item task a
 	// joined input has one, or none under a left join. An unset Input has none.

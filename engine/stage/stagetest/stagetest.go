@@ -15,6 +15,7 @@ import (
 // A Task is a stage.Task whose inputs a test sets, and whose results it reads.
 // A stage.File is the path of a real file.
 type Task struct {
+	stage.Models
 	Inputs map[stage.Input][]stage.Item
 
 	Results  map[string][]stage.Item
@@ -36,7 +37,11 @@ type Inputs = map[stage.Input][]stage.Item
 // Try validates the stage and runs one task of it.
 func Try(tb testing.TB, s stage.Stage, inputs Inputs) (*Task, error) {
 	tb.Helper()
-	t := &Task{Inputs: inputs, Results: map[string][]stage.Item{}, tb: tb, dir: tb.TempDir()}
+	return try(tb, s, inputs, &Script{})
+}
+
+func try(tb testing.TB, s stage.Stage, inputs Inputs, models stage.Models) (*Task, error) {
+	t := &Task{Models: models, Inputs: inputs, Results: map[string][]stage.Item{}, tb: tb, dir: tb.TempDir()}
 	if validator, ok := s.(stage.Validator); ok {
 		if err := validator.Validate(); err != nil {
 			return t, err

@@ -1,0 +1,78 @@
+package stagetest
+
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"github.com/flow/flow/engine/stage"
+)
+
+// TryWith is Try for a stage that uses models.
+func TryWith(tb testing.TB, s stage.Stage, inputs Inputs, models stage.Models) (*Task, error) {
+	tb.Helper()
+	return try(tb, s, inputs, models)
+}
+
+// RunWith is TryWith for a task that must succeed.
+func RunWith(tb testing.TB, s stage.Stage, inputs Inputs, models stage.Models) *Task {
+	tb.Helper()
+	t, err := TryWith(tb, s, inputs, models)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return t
+}
+
+// A Script is a stage.Models that answers as a test tells it to. It records nothing,
+// asks nothing again, and leaves schemas unchecked. It is not for concurrent use.
+type Script struct {
+	Configs map[stage.Model]*stage.ModelConfig
+	Answer  func(stage.Request) stage.Reply
+	Vector  func(text string) []float32
+
+	// Asked holds the requests so far.
+	Asked []stage.Request
+}
+
+// Says returns a good reply that holds text.
+func Says(text string) stage.Reply {
+	reply := stage.Reply{Status: stage.StatusOK, Text: text, Attempts: 1}
+	if json.Valid([]byte(text)) {
+		reply.JSON = json.RawMessage(text)
+	}
+	return reply
+}
+
+// Ask implements stage.Models.
+func (s *Script) Ask(_ stage.Model, requests ...stage.Request) ([]stage.Reply, error) {
+	if s.Answer == nil {
+		return nil, errors.New("the test gave no answers")
+	}
+	s.Asked = append(s.Asked, requests...)
+	replies := make([]stage.Reply, len(requests))
+	for i, request := range requests {
+		replies[i] = s.Answer(request)
+		if request.Check != nil && replies[i].Usable() {
+			if err := request.Check(replies[i]); err != nil {
+				replies[i].Status, replies[i].Problem, replies[i].JSON = stage.StatusInvalid, err.Error(), nil
+			}
+		}
+	}
+	return replies, nil
+}
+
+// Embed implements stage.Models.
+func (s *Script) Embed(_ stage.Model, texts ...string) ([][]float32, error) {
+	if s.Vector == nil {
+		return nil, errors.New("the test gave no vectors")
+	}
+	vectors := make([][]float32, len(texts))
+	for i, text := range texts {
+		vectors[i] = s.Vector(text)
+	}
+	return vectors, nil
+}
+
+// Model implements stage.Models.
+func (s *Script) Model(m stage.Model) *stage.ModelConfig { return s.Configs[m] }
