@@ -1,0 +1,81 @@
+package stats
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Ranks counts from 1, gives ties the mean of their ranks, and leaves missing values missing.
+func Ranks(values []float64) []float64 {
+	type entry struct {
+		value float64
+		index int
+	}
+	ranks := make([]float64, len(values))
+	entries := make([]entry, 0, len(values))
+	for i, v := range values {
+		if math.IsNaN(v) {
+			ranks[i] = v
+		} else {
+			entries = append(entries, entry{v, i})
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.value, b.value) })
+	for first := 0; first < len(entries); {
+		end := first + 1
+		for end < len(entries) && entries[end].value == entries[first].value {
+			end++
+		}
+		for _, tied := range entries[first:end] {
+			ranks[tied.index] = float64(first+end+1) / 2
+		}
+		first = end
+	}
+	return ranks
+}
+
+// Complete returns the pairs in which neither value is missing. x and y are of one length.
+func Complete(x, y []float64) (xs, ys []float64) {
+	xs, ys = make([]float64, 0, len(x)), make([]float64, 0, len(x))
+	for i, v := range x {
+		if !math.IsNaN(v) && !math.IsNaN(y[i]) {
+			xs, ys = append(xs, v), append(ys, y[i])
+		}
+	}
+	return xs, ys
+}
+
+// Pearson is the linear correlation, and NaN if either side is flat.
+func Pearson(x, y []float64) float64 {
+	x, y = Complete(x, y)
+	spread := math.Sqrt(SumOfSquares(x) * SumOfSquares(y))
+	if spread == 0 {
+		return math.NaN()
+	}
+	return max(-1, min(1, crossProducts(x, y)/spread))
+}
+
+// Spearman is the correlation of ranks, and NaN if either side is constant.
+func Spearman(x, y []float64) float64 {
+	x, y = Complete(x, y)
+	return Pearson(Ranks(x), Ranks(y))
+}
+
+// Slope is that of the least-squares line of y on x, and NaN if x is flat.
+func Slope(x, y []float64) float64 {
+	x, y = Complete(x, y)
+	spread := SumOfSquares(x)
+	if spread == 0 {
+		return math.NaN()
+	}
+	return crossProducts(x, y) / spread
+}
+
+func crossProducts(x, y []float64) float64 {
+	meanX, meanY, total := Mean(x), Mean(y), 0.0
+	for i, v := range x {
+		total += float64((v - meanX) * (y[i] - meanY))
+	}
+	return total
+}

@@ -1,0 +1,180 @@
+// Package stats is statistics that give the same bits on every processor.
+//
+// Sums run in order, every product is rounded by a float64 conversion before it
+// is added (which forbids a fused multiply-add), and Exp, Log and Pow stand in
+// for those of package math, whose last bits vary.
+//
+// NaN stands for a missing value. Summaries skip it, correlations skip the pair,
+// and a statistic that the data leave undefined is NaN. No argument is changed.
+package stats
+
+import (
+	"math"
+	"slices"
+)
+
+// Sum adds values from first to last. A missing value makes it NaN.
+func Sum(values []float64) float64 {
+	total := 0.0
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+// Dot is the inner product of two vectors of one length.
+func Dot(x, y []float64) float64 {
+	total := 0.0
+	for i, v := range x {
+		total += float64(v * y[i])
+	}
+	return total
+}
+
+// SquaredDistance is the squared Euclidean distance between two vectors of one length.
+func SquaredDistance(x, y []float64) float64 {
+	total := 0.0
+	y = y[:len(x)]
+	for i, v := range x {
+		d := v - y[i]
+		total += float64(d * d)
+	}
+	return total
+}
+
+// Present returns a copy of values without the missing ones.
+func Present(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+}
+
+// Count is the number of values that are not missing.
+func Count(values []float64) int {
+	n := 0
+	for _, v := range values {
+		if !math.IsNaN(v) {
+			n++
+		}
+	}
+	return n
+}
+
+// Mean is the arithmetic mean.
+func Mean(values []float64) float64 {
+	total, n := 0.0, 0.0
+	for _, v := range values {
+		if !math.IsNaN(v) {
+			total += v
+			n++
+		}
+	}
+	return total / n
+}
+
+// Range returns the least and the greatest value.
+func Range(values []float64) (least, greatest float64) {
+	least, greatest = math.NaN(), math.NaN()
+	for _, v := range values {
+		if v < least || math.IsNaN(least) {
+			least = v
+		}
+		if v > greatest || math.IsNaN(greatest) {
+			greatest = v
+		}
+	}
+	return least, greatest
+}
+
+// Flat reports whether the values differ by no more than rounding could explain.
+func Flat(values []float64) bool {
+	least, greatest := Range(values)
+	return !(greatest-least > 1e-13*max(math.Abs(least), math.Abs(greatest)))
+}
+
+// SumOfSquares is the sum of squared distances from the mean, and 0 if the values are flat.
+func SumOfSquares(values []float64) float64 {
+	if Flat(values) {
+		return 0
+	}
+	mean, total := Mean(values), 0.0
+	for _, v := range values {
+		if d := v - mean; !math.IsNaN(d) {
+			total += float64(d * d)
+		}
+	}
+	return total
+}
+
+// Variance is the sample variance, which divides by n - 1.
+func Variance(values []float64) float64 {
+	return SumOfSquares(values) / float64(max(Count(values)-1, 0))
+}
+
+// SD is the sample standard deviation, which divides by n - 1.
+func SD(values []float64) float64 { return math.Sqrt(Variance(values)) }
+
+// PopulationSD is the standard deviation that divides by n, as NumPy's does by default.
+func PopulationSD(values []float64) float64 {
+	return math.Sqrt(SumOfSquares(values) / float64(Count(values)))
+}
+
+// ZScores centres values on their mean and divides by PopulationSD. Flat values
+// become zeros, and missing ones stay missing.
+func ZScores(values []float64) []float64 {
+	mean, sd := Mean(values), PopulationSD(values)
+	scores := make([]float64, len(values))
+	for i, v := range values {
+		if sd > 0 || math.IsNaN(v) {
+			scores[i] = (v - mean) / sd
+		}
+	}
+	return scores
+}
+
+// Quantile interpolates linearly between order statistics, as NumPy and R do by default. q is from 0 to 1.
+func Quantile(values []float64, q float64) float64 {
+	return sortedQuantile(sorted(values), q)
+}
+
+// Median is the quantile at one half.
+func Median(values []float64) float64 { return Quantile(values, 0.5) }
+
+// Interval returns the central 95% of values: of bootstrap replicates, a percentile interval.
+func Interval(values []float64) (low, high float64) {
+	ordered := sorted(values)
+	return sortedQuantile(ordered, 0.025), sortedQuantile(ordered, 0.975)
+}
+
+func sorted(values []float64) []float64 {
+	ordered := Present(values)
+	slices.Sort(ordered)
+	return ordered
+}
+
+func sortedQuantile(ordered []float64, q float64) float64 {
+	if len(ordered) == 0 || !(0 <= q && q <= 1) {
+		return math.NaN()
+	}
+	at := float64(q * float64(len(ordered)-1))
+	below := int(at)
+	if below == len(ordered)-1 {
+		return ordered[below]
+	}
+	return ordered[below] + float64((at-float64(below))*(ordered[below+1]-ordered[below]))
+}
+
+// ColumnMeans returns the mean of each column of rows, which are of one length and have no missing value.
+func ColumnMeans(rows [][]float64) []float64 {
+	if len(rows) == 0 {
+		return nil
+	}
+	means := make([]float64, len(rows[0]))
+	for _, row := range rows {
+		for j, v := range row {
+			means[j] += v
+		}
+	}
+	for j := range means {
+		means[j] /= float64(len(rows))
+	}
+	return means
+}

@@ -1,0 +1,63 @@
+package stats
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// KruskalWallis tests whether groups differ in rank, with the correction for
+// ties. Both results are NaN unless two groups have values and not all are equal.
+func KruskalWallis(groups [][]float64) (h, p float64) {
+	ranks := Ranks(slices.Concat(groups...))
+	middle, spread := Mean(ranks), Variance(ranks)
+	between, filled := 0.0, 0
+	for _, group := range groups {
+		own := ranks[:len(group)]
+		ranks = ranks[len(group):]
+		if n := Count(own); n > 0 {
+			d := Mean(own) - middle
+			between += float64(float64(n) * d * d)
+			filled++
+		}
+	}
+	if filled < 2 || spread == 0 {
+		return math.NaN(), math.NaN()
+	}
+	h = between / spread
+	return h, ChiSquaredTail(h, float64(filled-1))
+}
+
+// Holm adjusts a family of p values for their number. A missing one stays missing, and is not counted.
+func Holm(p []float64) []float64 {
+	adjusted := slices.Clone(p)
+	var order []int
+	for i, v := range p {
+		if !math.IsNaN(v) {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
+	floor := 0.0
+	for rank, i := range order {
+		floor = max(floor, min(1, float64(len(order)-rank)*p[i]))
+		adjusted[i] = floor
+	}
+	return adjusted
+}
+
+// MonteCarloP is the chance of a statistic at least as large as the observed
+// one, judged by draws from the null. It counts the observed one among them, so
+// it is never 0, and counts as a tie a draw that falls short by rounding alone.
+func MonteCarloP(observed float64, null []float64) float64 {
+	if math.IsNaN(observed) {
+		return observed
+	}
+	reached := 1
+	for _, v := range null {
+		if v >= observed-float64(1e-12*math.Abs(observed)) {
+			reached++
+		}
+	}
+	return float64(reached) / float64(Count(null)+1)
+}
