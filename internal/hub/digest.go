@@ -1,0 +1,105 @@
+package hub
+
+import (
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// The two kinds of digest are told apart by their length in hex.
+const (
+	gitIDLength  = 2 * sha1.Size
+	sha256Length = 2 * sha256.Size
+)
+
+const (
+	noteVersion = 1
+	// A file changed this recently could change again within the same tick of its clock.
+	settled = 2 * time.Second
+	// A smaller file is hashed faster than its note is read.
+	worthNoting = 64 << 10
+)
+
+// A note holds a file's digest for as long as its stamp stays the same.
+type note struct {
+	Version int    `json:"version"`
+	Stamp   string `json:"stamp"`
+	Digest  string `json:"digest"`
+}
+
+func isHex(s string, length int) bool {
+	return len(s) == length && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+func isDigest(s string) bool { return isHex(s, gitIDLength) || isHex(s, sha256Length) }
+
+// FileDigest returns the digest that the hub would give a file, so that a model
+// is the same model in a folder. A file that has not changed is not read again.
+func (c *Client) FileDigest(path string) (string, error) {
+	switch filepath.Ext(path) {
+	case ".json", ".txt":
+		return c.digest(path, gitIDLength)
+	}
+	return c.digest(path, sha256Length)
+}
+
+func (c *Client) holds(path string, file entry) bool {
+	if info, err := os.Stat(path); err != nil || info.Size() != file.Size {
+		return false
+	}
+	digest, err := c.digest(path, len(file.Digest))
+	return err == nil && digest == file.Digest
+}
+
+func (c *Client) digest(path string, length int) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil || c.Notes == "" || info.Size() < worthNoting {
+		return hashFile(path, length)
+	}
+	inode, changed := inodeAndChange(path, info)
+	stamp := fmt.Sprint(info.Size(), info.ModTime().UnixNano(), changed.UnixNano(), inode, length)
+	notePath := filepath.Join(c.Notes, fmt.Sprintf("%x.json", sha256.Sum256([]byte(absolute))))
+	var known note
+	if data, err := os.ReadFile(notePath); err == nil && json.Unmarshal(data, &known) == nil &&
+		known.Version == noteVersion && known.Stamp == stamp {
+		return known.Digest, nil
+	}
+	steady := time.Since(changed) > settled
+	digest, err := hashFile(path, length)
+	if err == nil && steady {
+		remember(notePath, note{noteVersion, stamp, digest})
+	}
+	return digest, err
+}
+
+func hashFile(path string, length int) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	sum := sha256.New()
+	if length == gitIDLength {
+		info, err := file.Stat()
+		if err != nil {
+			return "", err
+		}
+		sum = sha1.New()
+		sum.Write(fmt.Appendf(nil, "blob %d\x00", info.Size()))
+	}
+	if _, err := io.Copy(sum, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(sum.Sum(nil)), nil
+}
