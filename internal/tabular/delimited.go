@@ -1,0 +1,76 @@
+package tabular
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+)
+
+func (s *source) openDelimited() (*Reader, error) {
+	separators, hint, err := s.separators()
+	if err != nil {
+		return nil, err
+	}
+	var best *grid
+	var bestScore [3]int
+	for _, separator := range []byte(separators) {
+		g := &grid{source: s, separator: separator, each: func(visit func(record) error) error {
+			return s.eachRecord(separator, func(r record) error {
+				if r.line == hint {
+					return nil
+				}
+				return visit(r)
+			})
+		}}
+		_ = g.takeSample() // a fault shows again when the whole file is read
+		if score := g.score(); best == nil || slices.Compare(score[:], bestScore[:]) > 0 {
+			best, bestScore = g, score
+		}
+	}
+	return best.open()
+}
+
+// separators returns those to try, the likeliest first, and the line of Excel's "sep=;" if there is one.
+func (s *source) separators() (separators string, hint int, err error) {
+	separators = ",;\t|"
+	if s.Format != CSV {
+		separators = "\t,;|"
+	}
+	err = s.eachLine(func(number int, line []byte) error {
+		if bytes.IndexByte(line, 0) >= 0 {
+			return s.errorf(number, `binary data, not a table of text; if it is UTF-16, set encoding = "utf-16le"`)
+		}
+		if named, ok := strings.CutPrefix(strings.ToLower(strings.Trim(string(line), `" `)), "sep="); ok && named != "" {
+			separators, hint = named[:1], number
+		}
+		return errEnough
+	})
+	if s.Separator != "" {
+		separators = s.Separator
+	}
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return separators, hint, err
+}
+
+// score says how well a separator fits: by the required columns that it shows,
+// then by how many rows are as wide as the header, then by how near the top that is.
+func (g *grid) score() (score [3]int) {
+	if len(g.sample) == 0 {
+		return [3]int{-1}
+	}
+	at := g.findHeader()
+	header := g.sample[at].cells
+	score[0] = len(g.Require) - len(g.lacking(g.respell(header)))
+	if len(header) > 1 {
+		for _, r := range g.sample[at:] {
+			if len(r.cells) == len(header) {
+				score[1]++
+			}
+		}
+		score[2] = -at
+	}
+	return score
+}

@@ -1,0 +1,198 @@
+package tabular
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// sampleRows is how many rows, not counting blank ones, are searched for the header.
+const sampleRows = 100
+
+// A grid is rows of text cells, from a CSV or a sheet, in which the header and
+// the columns' types have yet to be found.
+type grid struct {
+	*source
+	separator byte // 0 for a sheet
+	each      func(visit func(record) error) error
+	sample    []record
+}
+
+func blank(cell string) bool { return strings.TrimSpace(cell) == "" }
+
+func (r record) filled() (n int) {
+	for _, cell := range r.cells {
+		if !blank(cell) {
+			n++
+		}
+	}
+	return n
+}
+
+func (r record) hasNumber() bool {
+	return slices.ContainsFunc(r.cells, func(cell string) bool {
+		_, point := parseNumber(cell, '.')
+		_, comma := parseNumber(cell, ',')
+		return point || comma
+	})
+}
+
+func (g *grid) takeSample() error {
+	err := g.each(func(r record) error {
+		if r.line >= g.HeaderRow && r.filled() > 0 {
+			g.sample = append(g.sample, r)
+		}
+		if len(g.sample) == sampleRows {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+// findHeader returns the header's place in the sample: the first row with the
+// most required columns, or else the first that is too full to be a title.
+func (g *grid) findHeader() int {
+	if g.HeaderRow > 0 {
+		return 0
+	}
+	best, fewest := -1, len(g.Require)
+	for i, r := range g.sample {
+		if fewest == 0 {
+			break
+		}
+		if lacking := len(g.lacking(g.respell(r.cells))); lacking < fewest {
+			best, fewest = i, lacking
+		}
+	}
+	if best >= 0 {
+		return best
+	}
+	return firstFullRow(g.sample)
+}
+
+func firstFullRow(rows []record) int {
+	counts := make([]int, len(rows))
+	for i, r := range rows {
+		counts[i] = r.filled()
+	}
+	sorted := slices.Sorted(slices.Values(counts))
+	usual := sorted[len(sorted)/2]
+	for i, r := range rows {
+		count := counts[i]
+		if blank(r.cells[0]) && count == len(r.cells)-1 {
+			count++ // R and pandas leave the column of row names unnamed
+		}
+		if count*2 <= usual || count < min(usual, 3) {
+			continue
+		}
+		groupsAboveNames := count < usual && i+2 < len(rows) && counts[i+1] >= usual && !rows[i+1].hasNumber() && rows[i+2].hasNumber()
+		if !groupsAboveNames {
+			return i
+		}
+	}
+	return 0
+}
+
+func (g *grid) open() (*Reader, error) {
+	if len(g.sample) == 0 {
+		if err := g.takeSample(); err != nil {
+			return nil, err
+		}
+		return nil, g.errorf(g.HeaderRow, "no table here: there is no row of column names")
+	}
+	at := g.findHeader()
+	header := g.sample[at]
+	if g.HeaderRow > 0 && header.line != g.HeaderRow {
+		return nil, g.errorf(g.HeaderRow, "header_row names a line on which no row starts; the next row is on line %d", header.line)
+	}
+	names := g.respell(header.cells)
+	if err := g.checkColumns(header.line, slices.DeleteFunc(slices.Clone(names), blank)); err != nil {
+		return nil, err
+	}
+	if at > 0 && len(g.Require) == 0 {
+		g.warnf(header.line, "taken as the column names, and the lines above as a title; if that is wrong, set header_row")
+	}
+	columns, err := g.survey(header, names)
+	if err != nil {
+		return nil, err
+	}
+	reader := &Reader{each: func(visit func(int, []any) error) error {
+		return g.eachRow(header, func(r record) error {
+			cells := make([]any, len(columns))
+			for i, c := range columns {
+				if c.at < len(r.cells) {
+					cells[i] = c.read(r.cells[c.at])
+				}
+			}
+			return visit(r.line, cells)
+		})
+	}}
+	for _, c := range columns {
+		reader.Columns = append(reader.Columns, c.name)
+	}
+	return reader, g.checkColumns(header.line, reader.Columns)
+}
+
+func (g *grid) eachRow(header record, visit func(record) error) error {
+	return g.each(func(r record) error {
+		if r.line <= header.line || r.filled() == 0 {
+			return nil
+		}
+		return visit(r)
+	})
+}
+
+// survey reads every row, and returns the columns with their types settled.
+func (g *grid) survey(header record, names []string) ([]*column, error) {
+	var columns []*column
+	widen := func(width int) {
+		for at := len(columns); at < width; at++ {
+			columns = append(columns, g.newColumn(at, names))
+		}
+	}
+	widen(len(names))
+	var last, short record
+	err := g.eachRow(header, func(r record) error {
+		if last = r; g.separator != 0 {
+			if len(r.cells) > len(names) && (record{cells: r.cells[len(names):]}).filled() > 0 {
+				return g.errorf(r.line, "%d cells for %d columns; a cell that holds %q must be in quotes", len(r.cells), len(names), g.separator)
+			}
+			if short.line == 0 && len(r.cells) < len(names) && names[len(r.cells)] != "" {
+				short = r
+			}
+			r.cells = r.cells[:min(len(r.cells), len(names))]
+		}
+		widen(len(r.cells))
+		for i, cell := range r.cells {
+			columns[i].see(r.line, cell)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if short.line > 0 {
+		g.warnf(short.line, "%d cells for %d columns; the rest are read as missing", len(short.cells), len(names))
+	}
+	if isTotal(last) {
+		g.warnf(last.line, "this looks like a row of totals, and is read as data; delete it if it is not")
+	}
+	columns = slices.DeleteFunc(columns, func(c *column) bool { return c.name == "" && c.filled == 0 })
+	for _, c := range columns {
+		if c.name == "" {
+			c.name = fmt.Sprintf("column_%d", c.at+1)
+		}
+	}
+	return columns, g.settle(columns)
+}
+
+func isTotal(r record) bool {
+	first := slices.IndexFunc(r.cells, func(cell string) bool { return !blank(cell) })
+	return first >= 0 && r.hasNumber() &&
+		slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, strings.TrimSuffix(fold(r.cells[first]), ":"))
+}

@@ -1,0 +1,240 @@
+package tabular
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/flow/flow/internal/charset"
+	"github.com/flow/flow/table"
+)
+
+// Limits on what is read.
+const (
+	MaxColumns = 16384
+	// MaxInMemory bounds one row of a text format, and a whole JSON, Parquet or xlsx file.
+	MaxInMemory = 1 << 30
+)
+
+// A Layout is what a user may say about a file, where reading it would
+// otherwise have to infer. Embed it in a parameter struct: messages name these settings.
+type Layout struct {
+	Separator string `flow:"separator" doc:"The character between the cells of a CSV. Unset, a comma, semicolon, tab or bar is recognised."`
+	Decimal   string `flow:"decimal" doc:"The decimal mark, \".\" or \",\". Needed only where a number such as 1,234 could mean either."`
+	Dates     string `flow:"dates" doc:"\"day-first\" or \"month-first\". Needed only where a date such as 01/02/2024 could mean either."`
+	Sheet     string `flow:"sheet" doc:"The sheet of an xlsx file. Unset, it is the first that has the columns asked for."`
+	HeaderRow int    `flow:"header_row" min:"0" doc:"The line that holds the column names, from 1. Unset, it is found below any title."`
+	Encoding  string `flow:"encoding" doc:"The encoding of files that are not UTF-8 and have no byte-order mark, such as \"windows-1252\"."`
+}
+
+// Problems returns what is wrong with each setting, by its name in a pipeline.
+func (l Layout) Problems() map[string]string {
+	problems := map[string]string{}
+	if l.Separator != "" && (len(l.Separator) != 1 || l.Separator[0] >= utf8.RuneSelf || strings.ContainsAny(l.Separator, "\"\r\n")) {
+		problems["separator"] = `must be one ASCII character, such as ";" or "\t"`
+	}
+	if !slices.Contains([]string{"", ".", ","}, l.Decimal) {
+		problems["decimal"] = `must be "." or ","`
+	}
+	if !slices.Contains([]string{"", dayFirst, monthFirst}, l.Dates) {
+		problems["dates"] = `must be "day-first" or "month-first"`
+	}
+	if err := charset.Check(l.Encoding); err != nil {
+		problems["encoding"] = err.Error()
+	}
+	return problems
+}
+
+// Options say what the caller expects of a file. A column named in any list is
+// found whatever its letter case and spacing, and is spelled as in the list.
+type Options struct {
+	Layout
+	// Format is taken from the file's name if it is empty.
+	Format Format
+	// Require lists the columns that must be there, and Optional those that may.
+	Require, Optional []string
+	// Strings lists columns that are never read as numbers or dates, such as ids.
+	Strings []string
+	// Numbers lists columns in which a cell that is neither a number nor missing is an error.
+	Numbers []string
+	// Warn, if set, hears of what was read in a way that the user may not have meant.
+	Warn func(format string, args ...any)
+}
+
+// An Error is a fault in a file. Line is 0 if it has no one place.
+type Error struct {
+	File string
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.File == "" && e.Line == 0:
+		return e.Err.Error()
+	case e.File == "":
+		return fmt.Sprintf("line %d: %v", e.Line, e.Err)
+	case e.Line == 0:
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// A source is a file that can be read more than once, with what is expected of it.
+type source struct {
+	name string
+	open func() (io.ReadCloser, error)
+	Options
+}
+
+func (s *source) errorf(line int, format string, args ...any) error {
+	return &Error{s.name, line, fmt.Errorf(format, args...)}
+}
+
+func (s *source) warnf(line int, format string, args ...any) {
+	if s.Warn != nil {
+		s.Warn("%v", s.errorf(line, format, args...))
+	}
+}
+
+func (s *source) readAll() ([]byte, error) {
+	file, err := s.open()
+	if err != nil {
+		return nil, s.errorf(0, "%w", err)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxInMemory+1))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, s.errorf(0, "%w", err)
+	}
+	if len(data) > MaxInMemory {
+		return nil, s.errorf(0, "over the limit of 1 GiB for this format; CSV and JSON Lines have none")
+	}
+	return data, nil
+}
+
+// A Reader gives a file's rows one at a time.
+type Reader struct {
+	Columns []string
+	each    func(visit func(line int, cells []any) error) error
+}
+
+// Each calls visit for every row that is not blank, with the line (or the row
+// of a sheet or Parquet file) on which it starts. Visit may keep the cells.
+func (r *Reader) Each(visit func(line int, cells []any) error) error { return r.each(visit) }
+
+// Open finds a file's columns and their types. It calls open once for each pass
+// over the file, and name is for messages and the format.
+func Open(name string, open func() (io.ReadCloser, error), o Options) (*Reader, error) {
+	s := &source{name, open, o}
+	problems := o.Problems()
+	for _, setting := range []string{"separator", "decimal", "dates", "encoding"} {
+		if problem, ok := problems[setting]; ok {
+			return nil, s.errorf(0, "%s: %s", setting, problem)
+		}
+	}
+	if s.Format == "" {
+		s.Format, _ = FormatOf(name)
+	}
+	switch s.Format {
+	case CSV, TSV, Aligned: // spreadsheets save tab-separated text as .txt
+		return s.openDelimited()
+	case JSON, JSONLines:
+		return s.openJSON()
+	}
+	return nil, s.errorf(0, "not a table that flow reads: save it as .csv, .tsv, .json, .jsonl, .parquet or .xlsx")
+}
+
+// Read is Open for a file in memory. It returns the table and the line of each row.
+func Read(name string, data []byte, o Options) (*table.Table, []int, error) {
+	reader, err := Open(name, inMemory(data), o)
+	if err != nil {
+		return nil, nil, err
+	}
+	return reader.All()
+}
+
+// All returns the whole table and the line of each row.
+func (r *Reader) All() (*table.Table, []int, error) {
+	rows := table.New(r.Columns...)
+	var lines []int
+	err := r.Each(func(line int, cells []any) error {
+		rows.Rows, lines = append(rows.Rows, cells), append(lines, line)
+		return nil
+	})
+	return rows, lines, err
+}
+
+func inMemory(data []byte) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+}
+
+// fold makes "Speech ID " and "speech_id" equal.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' || r == '-' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFC.String(name))
+}
+
+// respell trims the names in a header, and spells those that the caller knows as the caller does.
+func (o *Options) respell(header []string) []string {
+	names := make([]string, len(header))
+	for i, name := range header {
+		names[i] = norm.NFC.String(strings.TrimSpace(name))
+	}
+	known := slices.Concat(o.Require, o.Optional, o.Strings, o.Numbers)
+	for _, want := range known {
+		if slices.Contains(names, want) {
+			continue
+		}
+		folded := fold(want)
+		for i, name := range names {
+			if fold(name) == folded && !slices.Contains(known, name) {
+				names[i] = want
+			}
+		}
+	}
+	return names
+}
+
+// lacking returns the required columns that are not among names.
+func (o *Options) lacking(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(o.Require), func(want string) bool { return slices.Contains(names, want) })
+}
+
+func (s *source) checkColumns(line int, names []string) error {
+	if len(names) > MaxColumns {
+		return s.errorf(line, "%d columns are over the limit of %d", len(names), MaxColumns)
+	}
+	if lacking := s.lacking(names); len(lacking) > 0 {
+		return s.errorf(line, "no column %q (the columns are %s)", lacking[0], shorten(strings.Join(names, ", "), 300))
+	}
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if seen[name] {
+			return s.errorf(line, "two columns are named %q", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+// shorten makes text fit in a message.
+func shorten(text string, runes int) string {
+	short := fmt.Sprintf("%.*s", runes, text)
+	if len(short) < len(text) {
+		short += "…"
+	}
+	return Harmless(short)
+}

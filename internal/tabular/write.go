@@ -1,0 +1,214 @@
+package tabular
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/table"
+)
+
+// A Style says how a table is written. The zero Style leaves every cell as it is, for programs.
+type Style struct {
+	// NoFormulas puts an apostrophe before CSV and TSV text that a spreadsheet would run.
+	NoFormulas bool
+	// Digits, if set, rounds numbers to that many decimals. Markdown, LaTeX and
+	// Aligned pad with zeros, except in a column of whole numbers.
+	Digits *int
+	// ColumnDigits takes the place of Digits in the columns that it names.
+	ColumnDigits map[string]int
+	// Missing stands for a missing cell, in the formats that have no null.
+	Missing string
+	// Caption and Label put a LaTeX table in a float.
+	Caption, Label string
+	// CellWidth, if above 0, cuts the text cells of Aligned to that many places.
+	CellWidth int
+}
+
+// Write writes a table in a format.
+func Write(w io.Writer, format Format, rows *table.Table, style Style) error {
+	// A bufio.Writer keeps its first error, so only Flush needs checking.
+	out := bufio.NewWriter(w)
+	var err error
+	switch format {
+	case CSV:
+		err = writeDelimited(out, ',', style.round(rows), style)
+	case TSV:
+		err = writeDelimited(out, '\t', style.round(rows), style)
+	case JSON, JSONLines:
+		err = writeJSON(out, format, style.round(rows))
+	case Markdown:
+		writeMarkdown(out, rows, style)
+	case LaTeX:
+		err = writeLaTeX(out, rows, style)
+	case Aligned:
+		writeAligned(out, rows, style)
+	default:
+		err = fmt.Errorf("no table format %q", format)
+	}
+	if err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// Encode is Write to memory.
+func Encode(format Format, rows *table.Table, style Style) ([]byte, error) {
+	var file bytes.Buffer
+	err := Write(&file, format, rows, style)
+	return file.Bytes(), err
+}
+
+func put(out *bufio.Writer, texts ...string) {
+	for _, text := range texts {
+		_, _ = out.WriteString(text) // Flush reports it
+	}
+}
+
+func (s Style) digits(column string) (int, bool) {
+	if digits, ok := s.ColumnDigits[column]; ok {
+		return digits, true
+	}
+	if s.Digits == nil {
+		return 0, false
+	}
+	return *s.Digits, true
+}
+
+func (s Style) round(rows *table.Table) *table.Table {
+	if s.Digits == nil && len(s.ColumnDigits) == 0 {
+		return rows
+	}
+	rounded := table.New(rows.Columns...)
+	for _, row := range rows.Rows {
+		cells := make([]any, len(row))
+		for c, cell := range row {
+			if digits, ok := s.digits(rows.Columns[c]); ok {
+				cell = Round(cell, digits)
+			}
+			cells[c] = cell
+		}
+		rounded.Rows = append(rounded.Rows, cells)
+	}
+	return rounded
+}
+
+// Round returns a cell with every number in it rounded to so many decimals.
+func Round(cell any, digits int) any {
+	switch v := cell.(type) {
+	case float64:
+		rounded, _ := strconv.ParseFloat(Fixed(v, digits), 64)
+		return rounded
+	case []any:
+		list := make([]any, len(v))
+		for i, element := range v {
+			list[i] = Round(element, digits)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for key, element := range v {
+			object[key] = Round(element, digits)
+		}
+		return object
+	}
+	return cell
+}
+
+// Fixed writes a number with exactly so many decimals, and never as minus zero.
+func Fixed(number float64, digits int) string {
+	text := strconv.FormatFloat(number, 'f', digits, 64)
+	if strings.Trim(text, "-0.") == "" {
+		return strings.TrimPrefix(text, "-")
+	}
+	return text
+}
+
+func writeDelimited(out *bufio.Writer, separator rune, rows *table.Table, style Style) error {
+	if len(rows.Columns) == 0 {
+		return nil
+	}
+	writer := csv.NewWriter(out) // shares out's buffer
+	writer.Comma = separator
+	texts := make([]string, len(rows.Columns))
+	write := func(cells []any) error {
+		for c, cell := range cells {
+			if cell == nil {
+				cell = style.Missing
+			}
+			texts[c] = table.Format(cell)
+			if text, ok := cell.(string); ok && style.NoFormulas && isFormula(text) {
+				texts[c] = "'" + text
+			}
+		}
+		if len(texts) == 1 && texts[0] == "" {
+			writer.Flush()
+			put(out, "\"\"\n") // readers skip an empty line
+			return nil
+		}
+		return writer.Write(texts)
+	}
+	header, _ := table.Cell(rows.Columns).([]any)
+	if err := write(header); err != nil {
+		return err
+	}
+	for _, row := range rows.Rows {
+		if err := write(row); err != nil {
+			return err
+		}
+	}
+	writer.Flush()
+	return writer.Error()
+}
+
+// isFormula says whether a spreadsheet would run the text. A label such as "-3" is only a number.
+func isFormula(text string) bool {
+	start := strings.TrimLeft(text, " \t\r\n")
+	if start == "" || !strings.Contains("=+-@", start[:1]) {
+		return false
+	}
+	_, isNumber := parsePlain(start)
+	return !isNumber && strings.Trim(start, "-") != ""
+}
+
+// writeJSON writes an object to a line, with its keys in the order of the columns.
+func writeJSON(out *bufio.Writer, format Format, rows *table.Table) error {
+	first, between, last := "", "\n", "\n"
+	if format == JSON {
+		first, between, last = "[\n  ", ",\n  ", "\n]\n"
+	}
+	if len(rows.Rows) == 0 {
+		if format == JSON {
+			put(out, "[]\n")
+		}
+		return nil
+	}
+	keys := make([]string, len(rows.Columns))
+	for c, name := range rows.Columns {
+		key, err := table.JSON(name)
+		if err != nil {
+			return err
+		}
+		if keys[c] = string(key) + ":"; c > 0 {
+			keys[c] = "," + keys[c]
+		}
+	}
+	for _, row := range rows.Rows {
+		put(out, first, "{")
+		for c, cell := range row {
+			value, err := table.JSON(cell)
+			if err != nil {
+				return err
+			}
+			put(out, keys[c], string(value))
+		}
+		put(out, "}")
+		first = between
+	}
+	put(out, last)
+	return nil
+}
