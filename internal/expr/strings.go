@@ -1,0 +1,86 @@
+package expr
+
+import (
+	"path"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/flow/flow/table"
+)
+
+func stringFunctions() map[string]builtin {
+	return map[string]builtin{
+		"lower":       unary(String, strings.ToLower),
+		"upper":       unary(String, strings.ToUpper),
+		"trimspace":   unary(String, strings.TrimSpace),
+		"basename":    unary(String, path.Base),
+		"dirname":     unary(String, path.Dir),
+		"words":       unary(String, func(s string) []any { return anys(strings.Fields(s)) }),
+		"startswith":  twoStrings(strings.HasPrefix),
+		"endswith":    twoStrings(strings.HasSuffix),
+		"strcontains": twoStrings(strings.Contains),
+		"trim":        twoStrings(strings.Trim),
+		"trimprefix":  twoStrings(strings.TrimPrefix),
+		"trimsuffix":  twoStrings(strings.TrimSuffix),
+		"split":       twoStrings(func(separator, s string) []any { return anys(strings.Split(s, separator)) }),
+		"join":        binary(String, readList, join),
+		"replace":     replace(),
+		"tostring":    {least: 1, most: 1, run: nullOr(String), takesNull: true},
+		"jsonencode":  {least: 1, most: 1, run: jsonEncode, takesNull: true},
+
+		"chomp":      library(stdlib.ChompFunc),
+		"csvdecode":  library(stdlib.CSVDecodeFunc),
+		"format":     library(stdlib.FormatFunc),
+		"formatdate": library(stdlib.FormatDateFunc),
+		"formatlist": library(stdlib.FormatListFunc),
+		"indent":     library(stdlib.IndentFunc),
+		"jsondecode": library(stdlib.JSONDecodeFunc),
+		"regex":      library(stdlib.RegexFunc),
+		"regexall":   library(stdlib.RegexAllFunc),
+		"strrev":     library(stdlib.ReverseFunc),
+		"substr":     library(stdlib.SubstrFunc),
+		"title":      library(stdlib.TitleFunc),
+	}
+}
+
+func twoStrings[R any](f func(a, b string) R) builtin {
+	return binary(String, String, func(a, b string) (any, error) { return f(a, b), nil })
+}
+
+func anys(texts []string) []any {
+	list := make([]any, len(texts))
+	for i, text := range texts {
+		list[i] = text
+	}
+	return list
+}
+
+func join(separator string, list []any) (any, error) {
+	texts, err := mapList(list, String)
+	return strings.Join(texts, separator), err
+}
+
+// replace takes what is to be replaced as a regular expression if it stands between slashes.
+func replace() builtin {
+	byPattern := library(stdlib.RegexReplaceFunc)
+	return builtin{least: 3, most: 3, run: func(args []any) (any, error) {
+		texts, err := mapList(args, String)
+		if err != nil {
+			return nil, err
+		}
+		if old := texts[1]; len(old) > 1 && old[0] == '/' && old[len(old)-1] == '/' {
+			return byPattern.run([]any{texts[0], old[1 : len(old)-1], texts[2]})
+		}
+		return strings.ReplaceAll(texts[0], texts[1], texts[2]), nil
+	}}
+}
+
+func jsonEncode(args []any) (any, error) {
+	cell, err := Cell(args[0])
+	if err != nil {
+		return nil, err
+	}
+	text, err := table.JSON(cell)
+	return string(text), err
+}

@@ -1,0 +1,74 @@
+package expr
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxNesting is how deep brackets and template directives may nest.
+const MaxNesting = 200
+
+// maxOperators bounds a chain such as 1+1+1, whose tree is as deep as it is long.
+const maxOperators = 50_000
+
+// Text returns a source file as UTF-8 with no BOM and with Unix line ends.
+func Text(source []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	if err != nil {
+		return nil, err
+	}
+	if !utf8.Valid(text) {
+		valid := 0
+		for line := range bytes.Lines(text) {
+			if !utf8.Valid(line) {
+				break
+			}
+			valid++
+		}
+		return nil, fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", valid+1)
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
+}
+
+// A Lexer is one of hclsyntax's.
+type Lexer func(source []byte, name string, start hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
+
+// CheckNesting refuses source so deep that HCL's parser would run out of stack.
+func CheckNesting(source []byte, name string, lex Lexer) error {
+	openers := bytes.Count(source, []byte("(")) + bytes.Count(source, []byte("[")) + bytes.Count(source, []byte("{"))
+	if openers <= MaxNesting && len(source) <= maxOperators {
+		return nil
+	}
+	tokens, _ := lex(source, name, hcl.InitialPos)
+	depth, operators := 0, 0
+	for i, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp:
+			depth++
+		case hclsyntax.TokenTemplateControl:
+			depth += 1 + directiveDepth[string(tokens[i+1].Bytes)]
+		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenTemplateSeqEnd:
+			depth = max(depth-1, 0)
+		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion, hclsyntax.TokenStar:
+			operators++
+		case hclsyntax.TokenComma:
+			operators = 0
+		}
+		if depth > MaxNesting {
+			return at(token.Range, fmt.Errorf("brackets nest more than %d deep", MaxNesting))
+		}
+		if operators > maxOperators {
+			return at(token.Range, errors.New("too many operators in a row"))
+		}
+	}
+	return nil
+}
+
+var directiveDepth = map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}
