@@ -1,0 +1,44 @@
+version: "2"
+run:
+  build-tags: [services]
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, nolintlint, unconvert]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    # Imports point one way. docs/architecture.md draws the layers.
+    depguard:
+      rules:
+        libraries:
+          files: ["**/internal/**", "**/table/*.go", "!**/stages/**", "!**/engine/**", "!**/cmd/**", "!**/tests/**"]
+          deny:
+            - { pkg: github.com/flow/flow/engine, desc: libraries know nothing of the engine }
+            - { pkg: github.com/flow/flow/stages, desc: libraries know no stage }
+            - { pkg: github.com/flow/flow/store, desc: libraries know nothing of the store }
+        store:
+          files: ["**/store/**"]
+          deny:
+            - { pkg: github.com/flow/flow/engine, desc: the store knows nothing of pipelines }
+            - { pkg: github.com/flow/flow/stages, desc: the store knows nothing of pipelines }
+        engine:
+          files: ["**/engine/**", "!$test"]
+          deny:
+            - { pkg: github.com/flow/flow/stages, desc: the engine knows no stage by name }
+            - { pkg: github.com/flow/flow/corpus, desc: the engine knows nothing of stories }
+            - { pkg: github.com/flow/flow/cmd, desc: the engine knows no command }
+            - { pkg: github.com/dgraph-io/badger, desc: only the store opens Badger }
+        kinds:
+          files: ["**/stages/*/**", "**/corpus/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/flow/flow/engine/stage
+          deny:
+            - { pkg: github.com/flow/flow/engine, desc: a kind imports only engine/stage }
+            - { pkg: github.com/flow/flow/store, desc: a kind sees only its task }
+            - { pkg: github.com/flow/flow/stages, desc: no family imports another }
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
