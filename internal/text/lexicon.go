@@ -1,0 +1,120 @@
+package text
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Lexicon finds listed words and phrases, in any case and inflection.
+// Once filled, it is safe for concurrent use.
+type Lexicon struct {
+	entries int
+	// forms holds, under a first token, what may start with it: the longest first.
+	forms map[string][]form
+	// prefixes are the entries that end in "*".
+	prefixes      map[string]int
+	longestPrefix int
+}
+
+type form struct {
+	entry int
+	rest  []string
+	// inflected forms yield to listed ones, and graded ones need the tag of a comparative or superlative.
+	inflected, graded bool
+}
+
+// A Match is the tokens [First, End) that one entry covers. Entries count from 0, in the order added.
+type Match struct{ First, End, Entry int }
+
+// Len is the number of entries.
+func (l *Lexicon) Len() int { return l.entries }
+
+// add lists a phrase of folded tokens. Its first and its last word may each be
+// inflected, for "ran away" and "cold sweats".
+func (l *Lexicon) add(phrase []string, exact bool) {
+	entry, last := l.entries, len(phrase)-1
+	l.entries++
+	l.insert(phrase[0], form{entry: entry, rest: phrase[1:]})
+	if exact {
+		return
+	}
+	for _, first := range inflections(phrase[0]) {
+		l.insert(first, form{entry: entry, rest: phrase[1:], inflected: true})
+	}
+	if last == 0 {
+		for _, degree := range degrees(phrase[0]) {
+			l.insert(degree, form{entry: entry, inflected: true, graded: true})
+		}
+		return
+	}
+	for _, ending := range inflections(phrase[last]) {
+		l.insert(phrase[0], form{entry: entry, rest: append(slices.Clone(phrase[1:last]), ending), inflected: true})
+	}
+}
+
+func (l *Lexicon) insert(first string, f form) {
+	if l.forms == nil {
+		l.forms = map[string][]form{}
+	}
+	forms := l.forms[first]
+	at := len(forms)
+	for at > 0 && f.outranks(forms[at-1]) {
+		at--
+	}
+	l.forms[first] = slices.Insert(forms, at, f)
+}
+
+func (f form) outranks(other form) bool {
+	if len(f.rest) != len(other.rest) {
+		return len(f.rest) > len(other.rest)
+	}
+	return other.inflected && !f.inflected
+}
+
+func (l *Lexicon) addPrefix(prefix string) {
+	if l.prefixes == nil {
+		l.prefixes = map[string]int{}
+	}
+	l.prefixes[prefix], l.longestPrefix = l.entries, max(l.longestPrefix, len(prefix))
+	l.entries++
+}
+
+// Find returns every occurrence, from left to right. The longest entry wins, and no token is in two matches.
+func (l *Lexicon) Find(tokens []Token) []Match {
+	var matches []Match
+	for i := 0; i < len(tokens); i++ {
+		if match, ok := l.at(tokens, i); ok {
+			matches, i = append(matches, match), match.End-1
+		}
+	}
+	return matches
+}
+
+// Has reports whether one token is an entry.
+func (l *Lexicon) Has(token Token) bool {
+	_, ok := l.at([]Token{token}, 0)
+	return ok
+}
+
+func (l *Lexicon) at(tokens []Token, i int) (Match, bool) {
+	word := tokens[i].Folded
+	for _, f := range l.forms[word] {
+		end := i + 1 + len(f.rest)
+		if end > len(tokens) || f.graded && !isGraded(tokens[i].Tag) {
+			continue
+		}
+		if slices.EqualFunc(f.rest, tokens[i+1:end], func(want string, got Token) bool { return want == got.Folded }) {
+			return Match{i, end, f.entry}, true
+		}
+	}
+	for n := min(len(word), l.longestPrefix); n > 0; n-- {
+		if entry, ok := l.prefixes[word[:n]]; ok {
+			return Match{i, i + 1, entry}, true
+		}
+	}
+	return Match{}, false
+}
+
+func isGraded(tag string) bool {
+	return len(tag) == 3 && (strings.HasPrefix(tag, "JJ") || strings.HasPrefix(tag, "RB"))
+}

@@ -1,0 +1,105 @@
+package text
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+//go:embed lexicons/*.txt
+var builtinLexicons embed.FS
+
+// maxPhrase is the most tokens in an entry. A longer one is a list that lacks its separators.
+const maxPhrase = 8
+
+// LexiconNames lists the built-in lexicons, sorted.
+func LexiconNames() []string {
+	var names []string
+	for _, file := range embedded(builtinLexicons.ReadDir("lexicons")) {
+		names = append(names, strings.TrimSuffix(file.Name(), ".txt"))
+	}
+	return names
+}
+
+// LexiconFile returns the file of one of LexiconNames.
+func LexiconFile(name string) []byte {
+	return embedded(builtinLexicons.ReadFile("lexicons/" + name + ".txt"))
+}
+
+// BuiltinLexicon parses one of LexiconNames.
+func BuiltinLexicon(name string) *Lexicon { return embedded(ParseLexicon(LexiconFile(name))) }
+
+// ParseLexicon reads entries that are separated by line ends, commas, semicolons
+// or tabs. "#" starts a comment, "=word" is never inflected, and "stem*" is any word that starts so.
+func ParseLexicon(data []byte) (*Lexicon, error) {
+	lines, err := decodeLines(data)
+	if err != nil {
+		return nil, err
+	}
+	lexicon := &Lexicon{}
+	for i, line := range lines {
+		line, _, _ = strings.Cut(line, "#")
+		for entry := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ',' || r == ';' || r == '\t' }) {
+			if err := lexicon.addEntry(strings.TrimSpace(strings.Trim(Fold(strings.TrimSpace(entry)), `"`))); err != nil {
+				return nil, fmt.Errorf("line %d: %.60q %w", i+1, strings.TrimSpace(entry), err)
+			}
+		}
+	}
+	return lexicon, nil
+}
+
+func (l *Lexicon) addEntry(entry string) error {
+	if entry == "" {
+		return nil
+	}
+	entry, exact := strings.CutPrefix(entry, "=")
+	entry, isPrefix := strings.CutSuffix(entry, "*")
+	phrase := phraseOf(entry)
+	switch {
+	case !strings.ContainsFunc(entry, unicode.IsLetter):
+		return errors.New("is no word: a lexicon lists words and phrases, without weights")
+	case len(phrase) > maxPhrase:
+		return fmt.Errorf("is over %d words long: put a comma or a line end between entries", maxPhrase)
+	case strings.Contains(entry, "*") || isPrefix && len(phrase) > 1:
+		return errors.New(`has a misplaced "*", which may only end a single word`)
+	case isPrefix:
+		l.addPrefix(phrase[0])
+	default:
+		l.add(phrase, exact)
+	}
+	return nil
+}
+
+// phraseOf splits an entry as the text will be split. It may start with a clitic.
+func phraseOf(entry string) []string {
+	var phrase []string
+	if first, rest, _ := strings.Cut(entry, " "); isClitic(first) {
+		phrase, entry = []string{first}, rest
+	}
+	for _, token := range Tokens(entry) {
+		phrase = append(phrase, token.Folded)
+	}
+	return phrase
+}
+
+// decodeLines reads UTF-8, or what a byte-order mark says.
+func decodeLines(data []byte) ([]string, error) {
+	data, _, err := transform.Bytes(utf.BOMOverride(encoding.Nop.NewDecoder()), data)
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n")
+	for i, line := range lines {
+		if strings.ContainsRune(line, utf8.RuneError) || strings.ContainsRune(line, 0) {
+			return nil, fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", i+1)
+		}
+	}
+	return lines, nil
+}

@@ -1,0 +1,172 @@
+package text
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Mention is a run of proper nouns, with what its neighbours say about it.
+// The tagger's proper nouns are sound and its entity labels are not, so names are sorted here.
+type Mention struct {
+	words []string
+	// wife tells "Mrs. White" from "Mr. White".
+	wife bool
+	// sure is false where the capital might only start a sentence.
+	sure                 bool
+	person, place, thing int
+}
+
+// NameCues are the word lists that sort names.
+type NameCues struct{ Title, Place, NotName, Speech *Lexicon }
+
+// Mentions finds the names in a passage.
+func (c NameCues) Mentions(p Passage) []Mention {
+	var mentions []Mention
+	for _, sentence := range p.Sentences {
+		sentence = withoutStops(sentence)
+		for start := 0; start < len(sentence); start++ {
+			end := start
+			for end < len(sentence) && c.isNamePart(p.Text, sentence, end) {
+				end++
+			}
+			if mention := c.mention(sentence, start, end); len(mention.words) > 0 {
+				mentions = append(mentions, mention)
+			}
+			start = end
+		}
+	}
+	return mentions
+}
+
+// withoutStops drops the full stops of a sentence, so that "Mr. J. Brown" is one run.
+func withoutStops(sentence []Token) []Token {
+	return slices.DeleteFunc(slices.Clone(sentence), func(token Token) bool { return token.Folded == "." })
+}
+
+func (c NameCues) isNamePart(text string, sentence []Token, i int) bool {
+	token := sentence[i]
+	written := token.In(text)
+	if token.Class != Word || !unicode.IsUpper(firstRune(written)) || c.NotName.Has(token) {
+		return false
+	}
+	if len(written) > 1 && !strings.ContainsFunc(written, unicode.IsLower) {
+		return false // a heading, or shouting
+	}
+	return strings.HasPrefix(token.Tag, "NNP") || c.Title.Has(token) || !takesCapital(sentence, i) && token.Tag != "DT" && token.Tag != "PRP"
+}
+
+// takesCapital reports whether any word would have a capital here.
+func takesCapital(sentence []Token, i int) bool {
+	return i == 0 || sentence[i-1].Class == Mark && sentence[i-1].Folded != ","
+}
+
+func (c NameCues) mention(sentence []Token, start, end int) Mention {
+	if start == end {
+		return Mention{}
+	}
+	m := Mention{sure: !takesCapital(sentence, start) || end-start > 1}
+	name := sentence[start:end]
+	for len(name) > 0 && c.Title.Has(name[0]) {
+		m.wife = slices.Contains([]string{"mrs", "lady", "madame", "mme", "frau"}, name[0].Folded)
+		m.person, name = 6, name[1:]
+	}
+	for _, token := range name {
+		m.words = append(m.words, token.Folded)
+	}
+	if m.person == 0 && len(name) > 1 && (c.Place.Has(name[0]) || c.Place.Has(name[len(name)-1])) {
+		m.place = 4
+	}
+	var before, after Token
+	if start > 0 {
+		before = sentence[start-1]
+	}
+	if end < len(sentence) {
+		after = sentence[end]
+	}
+	c.weighNeighbours(&m, before, after)
+	return m
+}
+
+func (c NameCues) weighNeighbours(m *Mention, before, after Token) {
+	switch {
+	case c.Speech.Has(before) || c.Speech.Has(after):
+		m.person += 3
+		m.sure = true
+	case before.Folded == "the" || before.Folded == "a" || before.Folded == "an":
+		m.thing += 2
+	case after.Folded == "'s":
+		m.person++
+	case slices.Contains([]string{"in", "into", "near", "through", "across", "throughout"}, before.Folded):
+		m.place += 3
+	case slices.Contains([]string{"at", "from", "to", "toward", "towards"}, before.Folded):
+		m.place++
+	case after.Tag == "VBD" || after.Tag == "VBZ" || before.Folded == "with":
+		m.person += 2
+	case before.Folded == "," && after.Class == Mark:
+		m.person++ // addressed: "Come in, Ada."
+	}
+}
+
+// Names are the mentions in one passage. A person or place has one key throughout its story.
+type Names struct {
+	// All also counts the names of ships, clubs and what cannot be told.
+	All             int
+	Persons, Places []string
+}
+
+// SortNames pools the evidence of a whole story, and gives each passage its persons and places.
+func SortNames(passages [][]Mention) []Names {
+	pooled := map[string]Mention{}
+	for _, mentions := range passages {
+		for _, m := range mentions {
+			sum := pooled[m.full()]
+			pooled[m.full()] = Mention{sure: sum.sure || m.sure, person: sum.person + m.person, place: sum.place + m.place, thing: sum.thing + m.thing}
+		}
+	}
+	surnames := surnamesOf(passages, pooled)
+	names := make([]Names, len(passages))
+	for i, mentions := range passages {
+		for _, m := range mentions {
+			evidence := pooled[m.full()]
+			if !evidence.sure && evidence.person < 4 {
+				continue
+			}
+			names[i].All++
+			if evidence.isPerson() {
+				names[i].Persons = append(names[i].Persons, m.personKey(surnames))
+			} else if evidence.place > 0 && 2*evidence.place >= evidence.thing {
+				names[i].Places = append(names[i].Places, m.full())
+			}
+		}
+	}
+	return names
+}
+
+// surnamesOf maps a first name to the surname that it is first seen with.
+func surnamesOf(passages [][]Mention, pooled map[string]Mention) map[string]string {
+	surnames := map[string]string{}
+	for _, mentions := range passages {
+		for _, m := range mentions {
+			if _, seen := surnames[m.words[0]]; !seen && len(m.words) > 1 && pooled[m.full()].isPerson() {
+				surnames[m.words[0]] = m.words[len(m.words)-1]
+			}
+		}
+	}
+	return surnames
+}
+
+func (m Mention) full() string { return strings.Join(m.words, " ") }
+
+func (m Mention) isPerson() bool { return m.person > m.place && m.person > m.thing }
+
+func (m Mention) personKey(surnames map[string]string) string {
+	key := m.words[len(m.words)-1]
+	if surname, ok := surnames[key]; ok && len(m.words) == 1 {
+		key = surname
+	}
+	if m.wife {
+		return "mrs " + key
+	}
+	return key
+}
