@@ -3,6 +3,8 @@ package stages
 
 import (
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/stages/feature"
+	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
 )
 
@@ -11,5 +13,7 @@ func Builtin() []stage.Kind {
 	return []stage.Kind{
 		// One line for each kind.
 		segment.Kind(),
+		feature.Kind(),
+		rate.Kind(),
 	}
 }

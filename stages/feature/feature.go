@@ -1,0 +1,139 @@
+// Package feature is the stage kind that counts lexical, semantic and narrative features in each segment.
+package feature
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/text"
+	"github.com/zeebo/blake3"
+)
+
+const matchesResult = "matches"
+
+// Kind is the "feature" stage.
+func Kind() stage.Kind {
+	return stage.Kind{
+		Name: "feature",
+		// The sentence splitter, the tagger and the rules of inflection are all part of this version.
+		Version: 1,
+		Summary: "Count lexical, semantic and narrative features of English text in each segment.",
+		Doc: "Gives each story a table with a row for each segment: `segment`, `start`, `end`, `position`, and 50 features " +
+			"named `lex_`, `sem_` and `nar_`. [Measuring suspense](suspense.md) defines each, and the form of a lexicon.\n\n" +
+			"```hcl\nstage \"feature\" \"hand\" {\n  input          = segment.bins\n  lexicons       = { threat = \"my-threat.txt\" }\n" +
+			"  extra_lexicons = { money = \"money.txt\" }\n}\n```",
+		New: func() stage.Stage { return &Feature{} },
+	}
+}
+
+// Feature holds the stage's parameters.
+type Feature struct {
+	Input         stage.Input           `flow:"input,required" doc:"The segments."`
+	Lexicons      map[string]stage.File `flow:"lexicons" doc:"Files that replace built-in lexicons, by name."`
+	ExtraLexicons map[string]stage.File `flow:"extra_lexicons" doc:"Further lexicons, by name. Each adds a column sem_NAME."`
+	VAD           stage.File            `flow:"vad" doc:"Your copy of the NRC-VAD lexicon, which may not be redistributed. It adds the column sem_arousal_vad."`
+}
+
+// Spec implements stage.Stage.
+func (f *Feature) Spec() stage.Spec {
+	return stage.Spec{Results: []stage.Result{
+		{Name: "features", Role: "features", Doc: "A row for each segment."},
+		{Name: matchesResult, Role: "matches", Doc: "A row for each word that a sem_ feature counted: segment, lexicon, word, " +
+			"and offset (the characters before it in the segment's text)."},
+	}}
+}
+
+// Validate implements stage.Validator.
+func (f *Feature) Validate() error {
+	var errs []error
+	builtin := text.LexiconNames()
+	for _, name := range slices.Sorted(maps.Keys(f.Lexicons)) {
+		if !slices.Contains(builtin, name) {
+			errs = append(errs, stage.Invalid("lexicons", "no built-in lexicon is named %q (there are %s); a new one goes in extra_lexicons",
+				name, strings.Join(builtin, ", ")))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.ExtraLexicons)) {
+		switch {
+		case slices.Contains(builtin, name):
+			errs = append(errs, stage.Invalid("extra_lexicons", "%q is built in: replace it in lexicons, or choose another name", name))
+		case slices.Contains([]string{"negative", "valence", "arousal_lex", "arousal_vad"}, name):
+			errs = append(errs, stage.Invalid("extra_lexicons", "the column sem_%s is taken: choose another name", name))
+		case !regexp.MustCompile(`^[\pL\pN_]+$`).MatchString(name):
+			errs = append(errs, stage.Invalid("extra_lexicons", "%q names a column, so it may hold only letters, digits and _", name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Probe implements stage.Prober. It keys the built-in lexicons that are in use.
+func (f *Feature) Probe(context.Context, stage.Files) (stage.Facts, error) {
+	facts := stage.Facts{Keyed: map[string]string{}}
+	for _, name := range text.LexiconNames() {
+		if f.Lexicons[name] == "" {
+			digest := blake3.Sum256(text.LexiconFile(name))
+			facts.Keyed["built-in lexicon "+name] = hex.EncodeToString(digest[:8])
+		}
+	}
+	return facts, nil
+}
+
+// Run implements stage.Stage.
+func (f *Feature) Run(ctx context.Context, t stage.Task) error {
+	lists, err := stage.Once(t, func() (*wordLists, error) { return f.load(t) })
+	if err != nil {
+		return err
+	}
+	segments, err := readSegments(t, f.Input)
+	if err != nil {
+		return err
+	}
+	readings := make([]reading, len(segments))
+	err = t.Parallel(len(segments), func(i int) error {
+		readings[i] = lists.read(segments[i].Text)
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	addNameFeatures(readings)
+	warnIfNotEnglish(t, readings)
+	return emit(t, segments, readings)
+}
+
+func readSegments(t stage.Task, input stage.Input) ([]text.Segment, error) {
+	rows, err := stage.TableOf(t, input)
+	if err != nil {
+		return nil, fmt.Errorf("%w: input must be a segment stage", err)
+	}
+	return text.ReadSegments(rows)
+}
+
+func warnIfNotEnglish(t stage.Task, readings []reading) {
+	var check text.EnglishCheck
+	for _, r := range readings {
+		check.Merge(r.english)
+	}
+	if warning := check.Warning(); warning != "" {
+		t.Warn("%s; the tags and the built-in lexicons are for English", warning)
+	}
+}
+
+func emit(t stage.Task, segments []text.Segment, readings []reading) error {
+	features := text.SegmentTable(readings[0].features.names...)
+	matches := stage.NewTable("segment", "lexicon", "word", "offset")
+	for i, r := range readings {
+		features.Append(segments[i].Row(r.features.values...)...)
+		for _, m := range r.matches {
+			matches.Append(segments[i].Number, m.lexicon, m.word, m.offset)
+		}
+	}
+	return errors.Join(stage.EmitTable(t, stage.Main, features), stage.EmitTable(t, matchesResult, matches))
+}

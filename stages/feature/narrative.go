@@ -1,0 +1,104 @@
+package feature
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/text"
+)
+
+func (p passage) addNarrative(r *row) {
+	r.add("nar_dialogue", share(p.QuotedWords(), p.words))
+	r.add("nar_finite_verb", p.tagRate("VBD", "VBP", "VBZ", "MD"))
+	r.add("nar_verb", p.tagRate("VB"))
+	r.add("nar_noun", p.tagRate("NN"))
+	r.add("nar_adjective", p.tagRate("JJ"))
+	r.add("nar_adverb", p.tagRate("RB"))
+	r.add("nar_progressive", p.tagRate("VBG"))
+	r.add("nar_motion_verb", p.verbRate("motion"))
+	r.add("nar_speech_verb", p.verbRate("speech"))
+	r.add("nar_subject_shift", p.subjectShifts())
+}
+
+func hasTag(token text.Token, prefixes ...string) bool {
+	return token.Class != text.Mark && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(token.Tag, prefix) })
+}
+
+func (p passage) tagRate(prefixes ...string) float64 {
+	return p.rate(p.count(func(token text.Token) bool { return hasTag(token, prefixes...) }))
+}
+
+func (p passage) verbRate(lexicon string) float64 {
+	count := 0
+	for _, m := range p.find(lexicon) {
+		if hasTag(p.Tokens[m.First], "VB") {
+			count++
+		}
+	}
+	return p.rate(count)
+}
+
+// subjectShifts is the share of sentences whose first noun or pronoun is not that of the sentence before.
+func (p passage) subjectShifts() float64 {
+	previous, pairs, shifts := "", 0, 0
+	for _, sentence := range p.Sentences {
+		first := slices.IndexFunc(sentence, func(token text.Token) bool { return hasTag(token, "NN", "PRP") && token.Tag != "PRP$" })
+		if first < 0 {
+			continue
+		}
+		if previous != "" {
+			pairs++
+			if sentence[first].Folded != previous {
+				shifts++
+			}
+		}
+		previous = sentence[first].Folded
+	}
+	return share(shifts, pairs)
+}
+
+// addNameFeatures reads the story in order, since who is new depends on what came before.
+func addNameFeatures(readings []reading) {
+	mentions := make([][]text.Mention, len(readings))
+	for i, r := range readings {
+		mentions[i] = r.mentions
+	}
+	met, lastPersons, lastPlaces := set{}, set{}, set{}
+	for i, names := range text.SortNames(mentions) {
+		r, words := &readings[i].features, readings[i].words
+		persons, places := setOf(names.Persons), setOf(names.Places)
+		came, went := persons.without(lastPersons), lastPersons.without(persons)
+		r.add("nar_entity_density", share(100*names.All, words))
+		r.add("nar_person_density", share(100*len(names.Persons), words))
+		r.add("nar_location_density", share(100*len(names.Places), words))
+		r.add("nar_distinct_persons", float64(len(persons)))
+		r.add("nar_introductions", float64(persons.without(met)))
+		r.add("nar_person_turnover", share(came+went, len(persons)+went))
+		r.add("nar_location_changes", float64(places.without(lastPlaces)))
+		for person := range persons {
+			met[person] = true
+		}
+		lastPersons, lastPlaces = persons, places
+	}
+}
+
+type set map[string]bool
+
+func setOf(members []string) set {
+	s := set{}
+	for _, member := range members {
+		s[member] = true
+	}
+	return s
+}
+
+// without counts the members that the other set lacks.
+func (s set) without(other set) int {
+	count := 0
+	for member := range s {
+		if !other[member] {
+			count++
+		}
+	}
+	return count
+}

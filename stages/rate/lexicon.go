@@ -1,0 +1,54 @@
+package rate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/internal/text"
+)
+
+// LexiconRater holds the parameters of the rater "lexicon".
+type LexiconRater struct {
+	Features stage.Input `flow:"features" doc:"For lexicon: a feature stage over the same segments."`
+}
+
+func (*LexiconRater) spec() stage.Spec { return stage.Spec{} }
+
+func (l *LexiconRater) validate() error {
+	if l.Features == "" {
+		return stage.Invalid("rater", `the rater "lexicon" needs features, such as features = feature.hand`)
+	}
+	return nil
+}
+
+// rate gives four proxies and their composite, the mean of their z-scores within the story.
+func (l *LexiconRater) rate(_ context.Context, t stage.Task, s story) (*stage.Table, error) {
+	features, err := stage.TableOf(t, l.Features)
+	if err != nil {
+		return nil, err
+	}
+	columns := map[string][]float64{}
+	for _, name := range []string{"start", "end", "sem_threat", "sem_action", "sem_uncertainty", "lex_question", "sem_arousal_lex"} {
+		if columns[name], err = features.Floats(name); err != nil {
+			return nil, fmt.Errorf("%s: %w", l.Features, err)
+		}
+	}
+	if !slices.EqualFunc(s.segments, columns["start"], func(s text.Segment, start float64) bool { return s.Start == start }) ||
+		!slices.EqualFunc(s.segments, columns["end"], func(s text.Segment, end float64) bool { return s.End == end }) {
+		return nil, fmt.Errorf("%s counts other segments than input holds: give both stages the same input", l.Features)
+	}
+	threat, action, uncertainty, arousal := columns["sem_threat"], columns["sem_action"], columns["sem_uncertainty"], columns["sem_arousal_lex"]
+	for i, questions := range columns["lex_question"] {
+		uncertainty[i] += questions
+	}
+	z := [][]float64{stats.ZScores(threat), stats.ZScores(action), stats.ZScores(uncertainty), stats.ZScores(arousal)}
+	ratings := text.SegmentTable("suspense", "threat", "action", "uncertainty", "arousal", "composite")
+	for i, segment := range s.segments {
+		composite := (z[0][i] + z[1][i] + z[2][i] + z[3][i]) / 4
+		ratings.Append(segment.Row(composite, threat[i], action[i], uncertainty[i], arousal[i], composite)...)
+	}
+	return ratings, nil
+}

@@ -1,0 +1,150 @@
+package rate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/tabular"
+	"github.com/flow/flow/internal/text"
+)
+
+// TableRater holds the parameters of the rater "table".
+type TableRater struct {
+	File     stage.File `flow:"file" doc:"For table: the ratings, as CSV, TSV, JSON Lines, Parquet or xlsx. Several rows for one place are averaged."`
+	Column   string     `flow:"column" doc:"For table: the column that becomes suspense."`
+	IDColumn string     `flow:"id_column" doc:"For table: the column of story ids. With \"\", every row counts for every story, which suits a corpus of one."`
+	Keep     []string   `flow:"keep" doc:"For table: further numeric columns to carry. The columns intensity and confidence are carried whenever the file has them."`
+	Match    string     `flow:"match" enum:"auto,segment,position" doc:"For table: join by the column segment, or by position (the columns start and end, or position). Auto takes start and end, else segment, else position."`
+	tabular.Layout
+}
+
+func (r *TableRater) spec() stage.Spec {
+	if r.IDColumn == "" {
+		return stage.Spec{}
+	}
+	return stage.Spec{Labels: []string{stage.IDLabel}}
+}
+
+func (r *TableRater) validate() error {
+	var errs []error
+	if r.File == "" {
+		errs = append(errs, stage.Invalid("rater", `the rater "table" needs file, such as file = "ratings.csv"`))
+	}
+	taken := append(text.SegmentTable().Columns, r.IDColumn)
+	if slices.Contains(taken, r.Column) || r.Column == "" {
+		errs = append(errs, stage.Invalid("column", "%q cannot hold the ratings", r.Column))
+	}
+	taken = append(taken, "suspense", r.Column, "")
+	for _, name := range r.Keep {
+		if slices.Contains(taken, name) {
+			errs = append(errs, stage.Invalid("keep", "the column %q is already in use", name))
+		}
+		taken = append(taken, name)
+	}
+	problems := r.Problems()
+	for _, name := range slices.Sorted(maps.Keys(problems)) {
+		errs = append(errs, stage.Invalid(name, "%s", problems[name]))
+	}
+	return errors.Join(errs...)
+}
+
+func (r *TableRater) rate(_ context.Context, t stage.Task, s story) (*stage.Table, error) {
+	file, err := stage.Once(t, func() (*ratingsFile, error) { return r.read(t) })
+	if err != nil {
+		return nil, err
+	}
+	rows := file.stories[s.id]
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("%s has no row whose %s is %q (it has, for example, %q)", r.File, r.IDColumn, s.id, file.firstID)
+	}
+	if last := rows[len(rows)-1]; file.join == bySegment && last.start > s.segments[len(s.segments)-1].Number {
+		return nil, fmt.Errorf("%s:%d: segment %g is rated, but the story has %d: cut it as the ratings were, or give them start and end",
+			r.File, last.line, last.start, len(s.segments))
+	}
+	ratings, unrated := text.SegmentTable(append([]string{"suspense"}, file.measures[1:]...)...), 0
+	for _, segment := range s.segments {
+		cells := make([]any, len(file.measures))
+		for m := range cells {
+			cells[m] = file.join.mean(rows, m, segment)
+		}
+		if math.IsNaN(cells[0].(float64)) {
+			unrated++
+		}
+		ratings.Append(segment.Row(cells...)...)
+	}
+	if unrated > 0 {
+		t.Warn("%d of %d segments have no rating in the file", unrated, len(s.segments))
+	}
+	return ratings, nil
+}
+
+// A ratingsFile holds each story's rows, sorted by place.
+type ratingsFile struct {
+	join     join
+	measures []string
+	stories  map[string][]rating
+	firstID  string
+}
+
+func (r *TableRater) read(t stage.Task) (*ratingsFile, error) {
+	data, err := t.Read(r.File)
+	if err != nil {
+		return nil, err
+	}
+	measures := append([]string{r.Column}, r.Keep...)
+	usual := slices.DeleteFunc([]string{"intensity", "confidence"}, func(name string) bool { return slices.Contains(measures, name) })
+	options := tabular.Options{Layout: r.Layout, Require: slices.Clone(measures), Optional: append(text.SegmentTable().Columns, usual...), Warn: t.Warn}
+	options.Numbers = slices.Concat(options.Require, options.Optional)
+	if r.IDColumn != "" {
+		options.Require, options.Strings = append(options.Require, r.IDColumn), []string{r.IDColumn}
+	}
+	rows, lines, err := tabular.Read(string(r.File), data, options)
+	if err != nil {
+		return nil, err
+	}
+	file := &ratingsFile{measures: append(measures, slices.DeleteFunc(usual, func(name string) bool { return rows.Index(name) < 0 })...)}
+	if file.join, err = chooseJoin(r.Match, rows); err != nil {
+		return nil, fmt.Errorf("%s: %w", r.File, err)
+	}
+	return file, r.group(file, rows, lines)
+}
+
+func (r *TableRater) group(file *ratingsFile, rows *stage.Table, lines []int) error {
+	if len(rows.Rows) == 0 {
+		return fmt.Errorf("%s has no ratings", r.File)
+	}
+	file.stories = map[string][]rating{}
+	columns := slices.Concat(file.join.columns(), file.measures)
+	for i, cells := range rows.Rows {
+		id := ""
+		if r.IDColumn != "" {
+			if id, _ = cells[rows.Index(r.IDColumn)].(string); id == "" {
+				return fmt.Errorf("%s:%d: %s is empty", r.File, lines[i], r.IDColumn)
+			}
+		}
+		numbers := make([]float64, len(columns))
+		for c, name := range columns {
+			numbers[c] = math.NaN()
+			if number, ok := cells[rows.Index(name)].(float64); ok {
+				numbers[c] = number
+			}
+		}
+		row := rating{line: lines[i], start: numbers[0], end: numbers[1], values: numbers[2:]}
+		if err := file.join.check(row); err != nil {
+			return fmt.Errorf("%s:%d: %w", r.File, row.line, err)
+		}
+		if i == 0 {
+			file.firstID = id
+		}
+		file.stories[id] = append(file.stories[id], row)
+	}
+	for _, story := range file.stories {
+		sortRatings(story)
+	}
+	return nil
+}
