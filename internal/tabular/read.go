@@ -149,6 +149,10 @@ func Open(name string, open func() (io.ReadCloser, error), o Options) (*Reader, 
 		return s.openDelimited()
 	case JSON, JSONLines:
 		return s.openJSON()
+	case Parquet:
+		return s.openParquet()
+	case XLSX:
+		return s.openXLSX()
 	}
 	return nil, s.errorf(0, "not a table that flow reads: save it as .csv, .tsv, .json, .jsonl, .parquet or .xlsx")
 }

@@ -41,6 +41,10 @@ func Write(w io.Writer, format Format, rows *table.Table, style Style) error {
 		err = writeDelimited(out, '\t', style.round(rows), style)
 	case JSON, JSONLines:
 		err = writeJSON(out, format, style.round(rows))
+	case Parquet:
+		err = writeParquet(out, style.round(rows))
+	case XLSX:
+		err = writeXLSX(out, style.round(rows))
 	case Markdown:
 		writeMarkdown(out, rows, style)
 	case LaTeX:

@@ -1,0 +1,138 @@
+package output
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/zeebo/blake3"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/tabular"
+)
+
+// maxPart leaves room, within a file system's 255 bytes, for a mark, an extension and a temporary name.
+const maxPart = 160
+
+// fileNames gives each id a name that is valid on Linux, macOS and Windows, and
+// that differs from the others even where letter case and accents' forms do not count.
+func fileNames(ids, extensions []string) ([]string, error) {
+	stems, endings := make([]string, len(ids)), make([]string, len(ids))
+	fold := cases.Fold()
+	folded := func(name string) string { return fold.String(norm.NFC.String(name)) }
+	uses, folders := map[string]int{}, map[string]bool{}
+	for i, id := range ids {
+		parts := strings.Split(cmp.Or(id, "result"), "/")
+		if parts[0] == "" || slices.Contains(parts, "..") {
+			return nil, fmt.Errorf("the id %q would leave the output folder", id)
+		}
+		for p, part := range parts {
+			if parts[p] = safePart(part); p > 0 {
+				folders[folded(strings.Join(parts[:p], "/"))] = true
+			}
+		}
+		if stems[i] = strings.Join(parts, "/"); extensions[i] != "" {
+			endings[i] = "." + extensions[i]
+			if stem := strings.TrimSuffix(stems[i], endings[i]); !strings.HasSuffix("/"+stem, "/") {
+				stems[i] = stem
+			}
+		}
+		uses[folded(stems[i]+endings[i])]++
+	}
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = stems[i] + endings[i]
+		if name := folded(names[i]); uses[name] > 1 || folders[name] {
+			names[i] = stems[i] + mark(id) + endings[i]
+		}
+	}
+	return names, nil
+}
+
+// mark tells apart names that would be one. No id gives it, since escape spells out "~".
+func mark(text string) string {
+	digest := blake3.Sum256([]byte(text))
+	return fmt.Sprintf("~%x", digest[:6])
+}
+
+func safePart(part string) string {
+	safe := cmp.Or(escape(part), "%")
+	// Windows drops a final dot or space, and a first dot hides the file or makes it git's.
+	if last := len(safe) - 1; safe[last] == '.' || safe[last] == ' ' {
+		safe = fmt.Sprintf("%s%%%02X", safe[:last], safe[last])
+	}
+	if safe[0] == '.' || isDevice(safe) {
+		safe = fmt.Sprintf("%%%02X%s", safe[0], safe[1:])
+	}
+	if len(safe) > maxPart {
+		safe = strings.ToValidUTF8(safe[:maxPart], "") + mark(part)
+	}
+	return safe
+}
+
+func escape(part string) string {
+	var safe strings.Builder
+	for _, r := range part {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || strings.ContainsRune(`<>:"/\|?*%~`, r) {
+			for _, b := range []byte(string(r)) {
+				fmt.Fprintf(&safe, "%%%02X", b)
+			}
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// isDevice knows the names that Windows keeps, whatever their extension.
+func isDevice(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(name), ".")
+	if stem = strings.TrimRight(stem, " "); len(stem) == 4 && '0' <= stem[3] && stem[3] <= '9' {
+		return stem[:3] == "com" || stem[:3] == "lpt"
+	}
+	return slices.Contains([]string{"con", "prn", "aux", "nul"}, stem)
+}
+
+// extensionOf names bytes by their id's own extension, or else by how they start.
+func extensionOf(item stage.Item) (string, error) {
+	own := strings.TrimPrefix(path.Ext(item.ID), ".")
+	if _, known := tabular.FormatOf(item.ID); known || slices.Contains([]string{"html", "xml", "svg", "png", "pdf", "jpg", "jpeg", "yaml", "log"}, own) {
+		return own, nil
+	}
+	return sniff(item.Value)
+}
+
+// sniff returns "txt" for text, the extension of a common binary format, or "bin".
+func sniff(value stage.Value) (string, error) {
+	reader, err := value.Open()
+	if err != nil {
+		return "", err
+	}
+	start, err := io.ReadAll(io.LimitReader(reader, 512))
+	if err := errors.Join(err, reader.Close()); err != nil {
+		return "", err
+	}
+	switch media, _, _ := strings.Cut(http.DetectContentType(start), ";"); {
+	case bytes.HasPrefix(start, []byte("<")) && bytes.Contains(start, []byte("<svg")) && media != "text/html":
+		return "svg", nil
+	case media == "image/png", media == "image/jpeg", media == "application/pdf", media == "application/zip":
+		return strings.Replace(path.Base(media), "jpeg", "jpg", 1), nil
+	case bytes.IndexByte(start, 0) >= 0:
+		return "bin", nil
+	}
+	return "txt", nil
+}
+
+func isBinary(value stage.Value) bool {
+	extension, err := sniff(value)
+	return err == nil && extension != "txt" && extension != "svg"
+}

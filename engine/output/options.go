@@ -1,0 +1,133 @@
+// Package output renders collections and values as the files that output blocks
+// name. It writes nothing itself, and gives the same bytes for the same input.
+package output
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/tabular"
+	"github.com/flow/flow/table"
+)
+
+// Version is raised when the same value is rendered as other bytes.
+const Version = 1
+
+const maxDigits = 17
+
+// Options are an output block's arguments beside value and path.
+type Options struct {
+	Format       string            `flow:"format" doc:"An extension, such as \"tsv\", that takes the place of the path's. In a folder it ends every file's name."`
+	Columns      []string          `flow:"columns" doc:"The columns to write, in this order. Labels may be among them."`
+	Labels       []string          `flow:"labels" doc:"Labels to write as columns, after id. \"*\" is all of them."`
+	Headers      map[string]string `flow:"headers" doc:"Names to write in place of the columns' own."`
+	Digits       *int              `flow:"digits" min:"0" max:"17" doc:"How many decimals numbers are rounded to. Unset, they are written in full."`
+	ColumnDigits map[string]int    `flow:"column_digits" doc:"Decimals for single columns or macros, in place of digits."`
+	Missing      string            `flow:"missing" doc:"What stands for a missing value in CSV, TSV, Markdown, LaTeX and text."`
+	Caption      string            `flow:"caption" doc:"The caption of a LaTeX table, which then floats."`
+	TexLabel     string            `flow:"tex_label" doc:"The name by which LaTeX refers to the table, such as \"tab:schemes\"."`
+	Prefix       string            `flow:"prefix" doc:"Letters that start the name of every LaTeX macro."`
+}
+
+// NewOptions returns a pointer to the default Options.
+func NewOptions() any { return &Options{} }
+
+// Validate checks what tags cannot.
+func (o *Options) Validate() error {
+	var problems []error
+	o.Format = strings.ToLower(strings.TrimPrefix(o.Format, "."))
+	if strings.Trim(o.Format, "abcdefghijklmnopqrstuvwxyz0123456789") != "" || escape(o.Format) != o.Format || len(o.Format) > 16 {
+		problems = append(problems, stage.Invalid("format", `must be an extension, such as "csv"`))
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.ColumnDigits)) {
+		if digits := o.ColumnDigits[name]; digits < 0 || digits > maxDigits {
+			problems = append(problems, stage.Invalid("column_digits", "%s must be from 0 to %d", name, maxDigits))
+		}
+	}
+	if strings.ContainsAny(o.TexLabel, "\\{}%#~$^&\r\n") {
+		problems = append(problems, stage.Invalid("tex_label", `must be a plain name, such as "tab:schemes"`))
+	}
+	if strings.ContainsFunc(o.Prefix, func(r rune) bool { return !isLetter(r) }) {
+		problems = append(problems, stage.Invalid("prefix", "a macro's name holds only the letters a to z and A to Z"))
+	}
+	return errors.Join(problems...)
+}
+
+// format returns the table format that the options or the path name, or "".
+func (o *Options) format(path string) tabular.Format {
+	if o.Format != "" {
+		path = "." + o.Format
+	}
+	format, _ := tabular.FormatOf(filepath.ToSlash(path))
+	return format
+}
+
+// encode writes the chosen columns of a table under their headers.
+func (o *Options) encode(format tabular.Format, rows *table.Table) (stage.Value, error) {
+	if format == "" {
+		return stage.Value{}, errors.New("a table needs a path that ends in .csv, .tsv, .json, .jsonl, .parquet, .xlsx, .md, .tex or .txt, or in / for a file per item")
+	}
+	if err := o.checkNames(rows); err != nil {
+		return stage.Value{}, err
+	}
+	chosen := o.choose(rows)
+	style := tabular.Style{NoFormulas: true, Digits: o.Digits, ColumnDigits: map[string]int{}, Missing: o.Missing, Caption: o.Caption, Label: o.TexLabel}
+	seen := map[string]bool{}
+	for c, name := range chosen.Columns {
+		if header, ok := o.Headers[name]; ok {
+			chosen.Columns[c] = header
+		}
+		if seen[chosen.Columns[c]] {
+			return stage.Value{}, fmt.Errorf("two columns would be named %q", chosen.Columns[c])
+		}
+		seen[chosen.Columns[c]] = true
+		if digits, ok := o.ColumnDigits[name]; ok {
+			style.ColumnDigits[chosen.Columns[c]] = digits
+		}
+	}
+	if len(chosen.Columns) == 0 && (format == tabular.Parquet || format == tabular.LaTeX) {
+		chosen = table.New(stage.IDLabel) // an empty collection is still a result
+	}
+	data, err := tabular.Encode(format, chosen, style)
+	return stage.FromBytes(data), err
+}
+
+// checkNames refuses a misspelt column, unless there is no row to show which columns there are.
+func (o *Options) checkNames(rows *table.Table) error {
+	if len(rows.Rows) == 0 {
+		return nil
+	}
+	var problems []error
+	check := func(setting string, names []string) {
+		for _, name := range names {
+			if _, err := rows.Require(name); err != nil {
+				problems = append(problems, fmt.Errorf("%s: %w", setting, err))
+			}
+		}
+	}
+	check("columns", o.Columns)
+	check("headers", slices.Sorted(maps.Keys(o.Headers)))
+	check("column_digits", slices.Sorted(maps.Keys(o.ColumnDigits)))
+	return errors.Join(problems...)
+}
+
+// choose returns a table whose Columns the caller may change.
+func (o *Options) choose(rows *table.Table) *table.Table {
+	if len(o.Columns) == 0 {
+		return &table.Table{Columns: slices.Clone(rows.Columns), Rows: rows.Rows}
+	}
+	chosen := table.New(o.Columns...)
+	chosen.Rows = make([][]any, len(rows.Rows))
+	for _, name := range o.Columns {
+		at := rows.Index(name)
+		for r, row := range rows.Rows {
+			chosen.Rows[r] = append(chosen.Rows[r], row[at])
+		}
+	}
+	return chosen
+}

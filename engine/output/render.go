@@ -1,0 +1,155 @@
+package output
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/tabular"
+	"github.com/flow/flow/table"
+)
+
+// A File is bytes to write.
+type File struct {
+	// Name is a path below the output's folder, with forward slashes. It is empty if the output is one file.
+	Name  string
+	Value stage.Value
+}
+
+// Render gives the files for a collection. Its items need all of their labels.
+func Render(path string, folder bool, items []stage.Item, o *Options) ([]File, error) {
+	o = cmp.Or(o, &Options{})
+	labels, err := o.labelColumns(items)
+	if err != nil {
+		return nil, err
+	}
+	if folder {
+		return o.renderFolder(items, labels)
+	}
+	return oneFile(o.renderFile(o.format(path), items, labels))
+}
+
+func oneFile(value stage.Value, err error) ([]File, error) {
+	if err != nil {
+		return nil, err
+	}
+	return []File{{Value: value}}, nil
+}
+
+// labelColumns returns the labels that labels and columns ask for.
+func (o *Options) labelColumns(items []stage.Item) ([]string, error) {
+	if len(o.Labels)+len(o.Columns) == 0 {
+		return nil, nil
+	}
+	carried := stage.LabelNames(items)
+	var wanted []string
+	for _, name := range o.Labels {
+		switch {
+		case name == stage.AllLabels:
+			wanted = append(wanted, carried...)
+		case len(items) > 0 && name != stage.IDLabel && !slices.Contains(carried, name):
+			return nil, fmt.Errorf("labels: no item has the label %q (they have %s)", name, cmp.Or(strings.Join(carried, ", "), "none"))
+		default:
+			wanted = append(wanted, name)
+		}
+	}
+	for _, name := range o.Columns {
+		if slices.Contains(carried, name) {
+			wanted = append(wanted, name)
+		}
+	}
+	return slices.DeleteFunc(wanted, func(name string) bool { return name == stage.IDLabel }), nil
+}
+
+func (o *Options) renderFile(format tabular.Format, items []stage.Item, labels []string) (stage.Value, error) {
+	if len(items) == 1 && len(labels)+len(o.Columns) == 0 {
+		// Data with ids is a table however many items there are, so that what reads it need not care.
+		whole := items[0].ID == "" || slices.Contains([]tabular.Format{"", tabular.Aligned, tabular.Markdown, tabular.LaTeX}, format)
+		switch value := items[0].Value; {
+		case value.Type() == stage.BytesType && (whole || isBinary(value)):
+			return value, nil
+		case value.Type() == stage.JSONType && whole:
+			return o.renderDocument(format, value)
+		}
+	}
+	if format == "" && len(items) != 1 {
+		return stage.Value{}, fmt.Errorf("%d items do not fit one file of this type; end the path in / for a file per item, or in .csv for a table", len(items))
+	}
+	rows, err := stack(items, labels)
+	if err != nil {
+		return stage.Value{}, fmt.Errorf("%w; end the path in / for a file per item", err)
+	}
+	return o.encode(format, rows)
+}
+
+func stack(items []stage.Item, labels []string) (*table.Table, error) {
+	if len(items) == 0 {
+		return table.New(append([]string{stage.IDLabel}, labels...)...), nil
+	}
+	return stage.Rows(items, labels...)
+}
+
+func (o *Options) renderDocument(format tabular.Format, value stage.Value) (stage.Value, error) {
+	if (format == tabular.JSON || format == "") && o.Digits == nil && len(o.ColumnDigits) == 0 {
+		source, err := value.Bytes() // not decoded, so that long numbers keep their digits
+		if err != nil {
+			return stage.Value{}, err
+		}
+		return indented(source)
+	}
+	var document any
+	if err := value.JSON(&document); err != nil {
+		return stage.Value{}, err
+	}
+	return o.renderValue(format, document)
+}
+
+func indented(source []byte) (stage.Value, error) {
+	var text bytes.Buffer
+	err := json.Indent(&text, bytes.TrimSpace(source), "", "  ")
+	return stage.FromBytes(append(text.Bytes(), '\n')), err
+}
+
+func (o *Options) renderFolder(items []stage.Item, labels []string) ([]File, error) {
+	files := make([]File, len(items))
+	ids, extensions := make([]string, len(items)), make([]string, len(items))
+	for i, item := range items {
+		ids[i], extensions[i] = item.ID, o.Format
+		var err error
+		if item.Value.Type() == stage.BytesType {
+			if files[i].Value = item.Value; o.Format == "" {
+				extensions[i], err = extensionOf(item)
+			}
+		} else {
+			if o.Format == "" {
+				extensions[i] = map[stage.Type]string{stage.TableType: "csv", stage.JSONType: "json"}[item.Value.Type()]
+			}
+			if !slices.Contains(o.Columns, stage.IDLabel) {
+				item.ID = "" // the file's name says it
+			}
+			files[i].Value, err = o.renderFile(o.format("."+extensions[i]), []stage.Item{item}, labels)
+		}
+		if err != nil {
+			return nil, itemError(ids[i], err)
+		}
+	}
+	names, err := fileNames(ids, extensions)
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range names {
+		files[i].Name = name
+	}
+	return files, nil
+}
+
+func itemError(id string, err error) error {
+	if id == "" {
+		return err
+	}
+	return fmt.Errorf("item %s: %w", id, err)
+}

@@ -1,0 +1,50 @@
+package tabular
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"unicode/utf16"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/flow/flow/table"
+)
+
+// writeXLSX writes text as string cells, which a spreadsheet never runs.
+func writeXLSX(out io.Writer, rows *table.Table) (err error) {
+	if len(rows.Rows) >= excelize.TotalRows || len(rows.Columns) > excelize.MaxColumns {
+		return fmt.Errorf("%d rows of %d columns do not fit a sheet; write .csv or .parquet", len(rows.Rows), len(rows.Columns))
+	}
+	book := excelize.NewFile()
+	defer func() { err = errors.Join(err, book.Close()) }()
+	sheet, err := book.NewStreamWriter(book.GetSheetName(0))
+	if err != nil {
+		return err
+	}
+	if err := sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}); err != nil {
+		return err
+	}
+	header, _ := table.Cell(rows.Columns).([]any)
+	cells := make([]any, len(header))
+	for r, row := range append([][]any{header}, rows.Rows...) {
+		for c, cell := range row {
+			if cells[c] = cell; kindOf(cell) < texts {
+				continue
+			}
+			text := table.Format(cell)
+			if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
+				return fmt.Errorf("row %d of column %q is longer than the %d characters that a sheet's cell holds; leave it out with columns, or write .csv or .parquet",
+					r, rows.Columns[c], excelize.TotalCellChars)
+			}
+			cells[c] = text
+		}
+		if err := sheet.SetRow(fmt.Sprint("A", r+1), cells); err != nil {
+			return err
+		}
+	}
+	if err := sheet.Flush(); err != nil {
+		return err
+	}
+	return book.Write(out)
+}
