@@ -3,6 +3,7 @@ package stages
 
 import (
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/stages/exec"
 	"github.com/flow/flow/stages/feature"
 	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
@@ -15,5 +16,6 @@ func Builtin() []stage.Kind {
 		segment.Kind(),
 		feature.Kind(),
 		rate.Kind(),
+		exec.Kind(),
 	}
 }

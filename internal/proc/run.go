@@ -1,0 +1,115 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// grace is how long descendants may go on writing after a program has ended.
+const grace = 2 * time.Second
+
+// ErrStragglers says that a program succeeded, but left processes that held its
+// output open, and that those were killed.
+var ErrStragglers = errors.New("processes that it left in the background were killed")
+
+// Streams are a program's input and output. Stdin may be nil.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Run runs a program to its end, and then kills whatever it left behind. If ctx
+// ends first, all of it is killed and the error is ctx's cause.
+func Run(ctx context.Context, c Command, streams Streams) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	p, err := start(c)
+	if err != nil {
+		return err
+	}
+	closeAll(p.childStderr)
+	defer context.AfterFunc(ctx, p.kill)()
+
+	pumps := p.pump(streams)
+	exit := p.wait()
+	drained := within(grace, pumps.drained)
+	p.kill()
+	if !drained {
+		// Only a process that left the group can still hold the pipes after this.
+		within(grace, pumps.drained)
+	}
+	closeAll(p.stdin, p.stdout, p.stderr)
+	pumps.all.Wait()
+
+	switch broken := errors.Join(pumps.errs[:]...); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case broken != nil:
+		return broken
+	case exit == nil && !drained:
+		return ErrStragglers
+	}
+	return exit
+}
+
+// pumps move a program's streams.
+type pumps struct {
+	all sync.WaitGroup
+	// drained is closed when both outputs have ended.
+	drained chan struct{}
+	// errs are failures of the caller's reader and writers.
+	errs [3]error
+}
+
+func (p *process) pump(streams Streams) *pumps {
+	s := &pumps{drained: make(chan struct{})}
+	var ended atomic.Int32
+	drain := func(i int, to io.Writer, from io.Reader) {
+		if _, s.errs[i] = transfer(to, from); s.errs[i] != nil {
+			p.kill()
+		}
+		if ended.Add(1) == 2 {
+			close(s.drained)
+		}
+	}
+	s.all.Go(func() { drain(1, streams.Stdout, p.stdout) })
+	s.all.Go(func() { drain(2, streams.Stderr, p.stderr) })
+	s.all.Go(func() {
+		defer closeAll(p.stdin)
+		if streams.Stdin == nil {
+			return
+		}
+		// A program need not read all its input, so only a failure to supply it counts.
+		if s.errs[0], _ = transfer(p.stdin, streams.Stdin); s.errs[0] != nil {
+			p.kill()
+		}
+	})
+	return s
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// transfer copies a stream, and tells a failure to read from a failure to write.
+func transfer(to io.Writer, from io.Reader) (readErr, writeErr error) {
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	for {
+		n, err := from.Read(buffer[:])
+		if err != nil && err != io.EOF {
+			return err, nil
+		}
+		if n > 0 {
+			if _, err := to.Write(buffer[:n]); err != nil {
+				return nil, err
+			}
+		}
+		if err != nil {
+			return nil, nil
+		}
+	}
+}

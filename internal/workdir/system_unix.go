@@ -1,0 +1,60 @@
+//go:build unix
+
+package workdir
+
+import (
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// A listing is an open folder. Looking at files through it saves resolving each one's path.
+type listing struct {
+	names  []string
+	folder *os.File
+	fd     int
+}
+
+// list never follows a link, so a sweep cannot be led out of its folder.
+func list(path string) (*listing, error) {
+	fd, err := open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return nil, err
+	}
+	l := &listing{folder: os.NewFile(uintptr(fd), path), fd: fd}
+	if l.names, err = l.folder.Readdirnames(-1); err != nil {
+		l.close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *listing) close()                         { _ = l.folder.Close() }
+func (l *listing) look(name string) (look, error) { return lookIn(l.fd, name) }
+func lookAt(path string) (look, error)            { return lookIn(unix.AT_FDCWD, path) }
+
+func lookIn(folder int, name string) (look, error) {
+	var s unix.Stat_t
+	err := unix.Fstatat(folder, name, &s, unix.AT_SYMLINK_NOFOLLOW)
+	return look{s.Size, s.Mtim.Nano(), s.Ctim.Nano(), s.Ino, uint32(s.Mode)}, err //nolint:unconvert // narrower on macOS
+}
+
+func createNew(path string, mode fs.FileMode) (*os.File, error) {
+	fd, err := open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, uint32(mode))
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
+// open spares the five system calls with which os.OpenFile offers a file to the poller.
+func open(path string, flags int, mode uint32) (int, error) {
+	for {
+		if fd, err := unix.Open(path, flags|unix.O_CLOEXEC, mode); err != unix.EINTR {
+			return fd, err
+		}
+	}
+}
+
+func link(source, target string) error { return os.Symlink(source, target) }

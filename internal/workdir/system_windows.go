@@ -1,0 +1,49 @@
+package workdir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+type listing struct {
+	names []string
+	path  string
+}
+
+// list never follows a link, so a sweep cannot be led out of its folder.
+func list(path string) (*listing, error) {
+	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeDir {
+		return nil, errors.Join(fs.ErrNotExist, err)
+	}
+	entries, err := os.ReadDir(path)
+	l := &listing{path: path}
+	for _, entry := range entries {
+		l.names = append(l.names, entry.Name())
+	}
+	return l, err
+}
+
+func (l *listing) close()                         {}
+func (l *listing) look(name string) (look, error) { return lookAt(filepath.Join(l.path, name)) }
+
+func lookAt(path string) (look, error) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return look{}, err
+	}
+	return look{Size: info.Size(), Modified: info.ModTime().UnixNano(), Mode: uint32(info.Mode())}, nil
+}
+
+func createNew(path string, mode fs.FileMode) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+}
+
+func link(source, target string) error {
+	if err := os.Symlink(source, target); err != nil {
+		return fmt.Errorf("%w (Windows allows links in Developer Mode)", err)
+	}
+	return nil
+}

@@ -1,0 +1,225 @@
+// Package workdir keeps a folder that programs run in equal to a list of files,
+// whatever the programs did to it, without writing again what is still intact.
+//
+// Files are private copies, never hard links: a program may overwrite any of them.
+package workdir
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// An Entry is a file, link or empty folder that must be there.
+type Entry struct {
+	// Name is a path below the folder, with slashes.
+	Name string
+	// Identity is equal only for equal contents. A file without one is written every time.
+	Identity string
+	// Write gives a file's contents. Link is a path to point at. With neither, the entry is a folder.
+	Write      func(io.Writer) error
+	Link       string
+	Executable bool
+}
+
+// A Folder is a path and what was last written below it. One goroutine uses it at a time.
+type Folder struct {
+	Path    string
+	written map[string]stamp
+	changed bool
+}
+
+// A stamp is what a file held and how it looked when it was written.
+type stamp struct {
+	Identity string
+	Look     look
+}
+
+// look is what the file system says of a file. Any change to the file changes it.
+type look struct {
+	Size, Modified, Changed int64
+	Inode                   uint64
+	Mode                    uint32
+}
+
+// Files are dated long ago, so that a write shows even within the clock tick of our own.
+var longAgo = time.Unix(946684800, 0)
+
+// New returns a Folder that trusts nothing at path.
+func New(path string) *Folder { return &Folder{Path: path, written: map[string]stamp{}} }
+
+// Sync makes the folder hold the entries and nothing else.
+func (f *Folder) Sync(entries []Entry) error {
+	p, err := newPlan(entries)
+	if err != nil {
+		return err
+	}
+	if err := f.sweep(p, "."); err != nil {
+		// The folder itself is missing, or a program made it unusable.
+		if err := errors.Join(RemoveAll(f.Path), os.MkdirAll(f.Path, 0o700)); err != nil {
+			return err
+		}
+		clear(p.intact)
+		clear(p.present)
+	}
+	for name := range f.written {
+		if i, wanted := p.files[name]; !wanted || !p.intact[i] {
+			delete(f.written, name)
+			f.changed = true
+		}
+	}
+	for i, entry := range entries {
+		if !p.intact[i] {
+			if err := f.place(p, entry); err != nil {
+				return fmt.Errorf("laying out %s: %w", entry.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// A plan is the wanted tree, and how much of it was found.
+type plan struct {
+	entries []Entry
+	files   map[string]int
+	folders map[string]bool
+
+	intact  []bool
+	present map[string]bool // folders
+}
+
+func (e Entry) isFolder() bool { return e.Write == nil && e.Link == "" }
+
+func newPlan(entries []Entry) (*plan, error) {
+	p := &plan{
+		entries: entries, files: make(map[string]int, len(entries)), folders: map[string]bool{},
+		intact: make([]bool, len(entries)), present: map[string]bool{},
+	}
+	for i, entry := range entries {
+		if !IsName(entry.Name) {
+			return nil, fmt.Errorf("%q cannot be the name of a file", entry.Name)
+		}
+		folder := entry.Name
+		if !entry.isFolder() {
+			if _, twice := p.files[entry.Name]; twice {
+				return nil, fmt.Errorf("two files would be named %s", entry.Name)
+			}
+			p.files[entry.Name], folder = i, path.Dir(entry.Name)
+		}
+		for ; folder != "." && !p.folders[folder]; folder = path.Dir(folder) {
+			p.folders[folder] = true
+		}
+	}
+	for _, entry := range entries {
+		if !entry.isFolder() && p.folders[entry.Name] {
+			return nil, fmt.Errorf("%s would be both a file and a folder", entry.Name)
+		}
+	}
+	return p, nil
+}
+
+// IsName reports whether name is a clean path, with slashes, that stays below a folder.
+func IsName(name string) bool {
+	return name != "." && fs.ValidPath(name) && filepath.IsLocal(name) && !strings.ContainsRune(name, 0)
+}
+
+// sweep notes what is intact in a folder, and removes the rest.
+func (f *Folder) sweep(p *plan, folder string) error {
+	listing, err := list(f.locate(folder))
+	if err != nil {
+		return err
+	}
+	defer listing.close()
+	for _, base := range listing.names {
+		name := base
+		if folder != "." {
+			name = folder + "/" + base
+		}
+		if p.folders[name] && f.sweep(p, name) == nil {
+			p.present[name] = true
+			continue
+		}
+		if i, wanted := p.files[name]; wanted && p.entries[i].Identity != "" {
+			if now, err := listing.look(base); err == nil && f.written[name] == (stamp{p.entries[i].Identity, now}) {
+				p.intact[i] = true
+				continue
+			}
+		}
+		if p.folders[name] {
+			return fmt.Errorf("%s is no longer a usable folder", name)
+		}
+		if err := RemoveAll(f.locate(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Folder) locate(name string) string { return filepath.Join(f.Path, filepath.FromSlash(name)) }
+
+func (f *Folder) place(p *plan, entry Entry) error {
+	folder := entry.Name
+	if !entry.isFolder() {
+		folder = path.Dir(entry.Name)
+	}
+	if folder != "." && !p.present[folder] {
+		if err := os.MkdirAll(f.locate(folder), 0o700); err != nil {
+			return err
+		}
+		p.present[folder] = true
+	}
+	if entry.isFolder() {
+		return nil
+	}
+	target := f.locate(entry.Name)
+	if err := create(target, entry); err != nil {
+		return err
+	}
+	if entry.Identity == "" {
+		return nil
+	}
+	now, err := lookAt(target)
+	if err == nil {
+		f.written[entry.Name], f.changed = stamp{entry.Identity, now}, true
+	}
+	return err
+}
+
+func create(target string, entry Entry) error {
+	if entry.Link != "" {
+		return link(entry.Link, target)
+	}
+	mode := fs.FileMode(0o644)
+	if entry.Executable {
+		mode = 0o755
+	}
+	// O_EXCL catches two names that differ only in case, where the file system takes them for one.
+	file, err := createNew(target, mode)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(entry.Write(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Chtimes(target, longAgo, longAgo)
+}
+
+// RemoveAll is os.RemoveAll that also removes folders which a program made read-only.
+func RemoveAll(root string) error {
+	if os.RemoveAll(root) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700) // if it fails, so does the removal
+		}
+		return nil
+	})
+	return os.RemoveAll(root)
+}

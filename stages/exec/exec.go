@@ -1,0 +1,156 @@
+// Package exec is the stage kind that runs any program.
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/proc"
+)
+
+const stdoutResult = "stdout"
+
+// Kind is the "exec" stage.
+func Kind() stage.Kind {
+	return stage.Kind{
+		Name:    "exec",
+		Version: 1,
+		Summary: "Run any program, on each item or on all of them.",
+		Doc: "The program runs in an empty folder with a fixed environment, and sees only what the stage declares. " +
+			"Per item, the value is on stdin and the result is stdout. [Your own scripts](scripts.md) has the rest.\n\n" +
+			"```hcl\nstage \"exec\" \"score\" {\n  input   = corpus.stories\n  command = [\"python3\", \"score.py\"]\n" +
+			"  files   = [\"score.py\"]\n  format  = \"csv\"\n}\n```",
+		New: func() stage.Stage { return &Exec{InputFormat: "csv", CPUs: 1} },
+	}
+}
+
+// Exec holds the stage's parameters.
+type Exec struct {
+	Command []string `flow:"command,required" doc:"The program and its arguments. No shell reads them."`
+
+	Input       stage.Input            `flow:"input" doc:"Per item, the value on stdin. When gathering, a file inputs/ID for each item."`
+	Inputs      map[string]stage.Input `flow:"inputs" doc:"Collections by name, as inputs/NAME.csv for tables and inputs/NAME for text. They are joined by id, or gathered."`
+	Whole       map[string]stage.Input `flow:"whole" doc:"Like inputs, but every task gets each collection entire."`
+	InputFormat string                 `flow:"input_format" enum:"csv,tsv,json,jsonl,parquet" doc:"How tables are handed to the program."`
+	Gather      bool                   `flow:"gather" doc:"Run once on all items, where it would run on each. group_by implies it."`
+	Labels      []string               `flow:"labels" doc:"The labels that the program sees, as FLOW_LABEL_NAME; \"id\" gives FLOW_ID, and \"*\" all labels."`
+	Worker      bool                   `flow:"worker" doc:"Keep the program running, and send it a line of JSON for each task."`
+
+	Format       string            `flow:"format" doc:"What stdout holds: \"bytes\", a \"json\" document, or a table as \"csv\", \"tsv\", \"jsonl\" or \"parquet\". Unset, it is bytes; with outputs, it goes to the log."`
+	Outputs      map[string]string `flow:"outputs" doc:"Results by name, each a file that the program writes. Its extension says whether it is a table, JSON or bytes."`
+	TextColumns  []string          `flow:"text_columns" doc:"Columns of a CSV or TSV result that stay text though they look like numbers. id always does."`
+	Unrepeatable []string          `flow:"unrepeatable" doc:"Results whose bytes differ from run to run, such as a dated PDF. verify skips them."`
+
+	Files          []stage.File      `flow:"files,named" doc:"Scripts, data and folders to put in the program's folder. Their names and contents are keyed."`
+	Env            map[string]string `flow:"env" doc:"Environment variables, which are keyed."`
+	PassEnv        []string          `flow:"pass_env" doc:"Variables handed on from flow's own environment, such as a token. Their values are not keyed, and are masked in logs."`
+	Path           []stage.Path      `flow:"path,unkeyed" doc:"Folders searched for programs before PATH, such as .venv/bin."`
+	VersionCommand []string          `flow:"version_command,unkeyed" doc:"A command run once in every run. What it prints is keyed."`
+	Timeout        string            `flow:"timeout,unkeyed" doc:"How long one task may take, such as \"30s\" or \"2h\". Unset, there is no limit."`
+	CPUs           int               `flow:"cpus,unkeyed" min:"1" max:"4096" doc:"How many of the run's slots a task holds, for a program with threads of its own."`
+}
+
+// Spec implements stage.Stage.
+func (e *Exec) Spec() stage.Spec {
+	spec := stage.Spec{Gather: e.Gather, Labels: e.Labels, External: true, CPUs: e.CPUs}
+	for _, name := range sortedKeys(e.Whole) {
+		spec.Whole = append(spec.Whole, e.Whole[name])
+	}
+	if e.keepsStdout() {
+		spec.Results = []stage.Result{{Name: stdoutResult, Doc: "What the program printed. Each of `outputs` is a result too."}}
+	}
+	for _, name := range sortedKeys(e.Outputs) {
+		spec.Results = append(spec.Results, stage.Result{Name: name})
+	}
+	for i, result := range spec.Results {
+		spec.Results[i].Unrepeatable = slices.Contains(e.Unrepeatable, result.Name)
+	}
+	return spec
+}
+
+func (e *Exec) keepsStdout() bool { return len(e.Outputs) == 0 || e.Format != "" }
+
+// Run implements stage.Stage.
+func (e *Exec) Run(ctx context.Context, t stage.Task) error {
+	shared, err := stage.Once(t, func() (*pool, error) { return newPool(e, t) })
+	if err != nil {
+		return err
+	}
+	s, err := shared.take(t)
+	if err != nil {
+		return err
+	}
+	defer shared.release(s)
+
+	limit, _ := parseTimeout(e.Timeout) // Validate has seen it
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %s", limit))
+		defer cancel()
+	}
+	r := &run{Exec: e, setup: shared.setup, slot: s, task: t}
+	if e.Worker {
+		err = r.askWorker(ctx)
+	} else {
+		err = r.runProgram(ctx)
+	}
+	log := s.log.Take()
+	if len(log) > 0 {
+		_, logErr := t.Log().Write(log)
+		err = errors.Join(err, logErr)
+	}
+	if err != nil {
+		return shared.failure(e.Command, err, log)
+	}
+	return nil
+}
+
+// A run is one task in its slot.
+type run struct {
+	*Exec
+	*setup
+	*slot
+	task stage.Task
+}
+
+// runProgram starts the program for this task alone.
+func (r *run) runProgram(ctx context.Context) (err error) {
+	if err := r.layOut(); err != nil {
+		return err
+	}
+	printed := &spool{folder: r.task.Temp()}
+	defer printed.remove()
+	streams := proc.Streams{Stdout: printed, Stderr: r.log}
+	if !r.keepsStdout() {
+		streams.Stdout = r.log
+	}
+	if items := r.task.Items(r.Input); !r.Gather && len(items) > 0 {
+		stdin, err := r.open(items[0].Value)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, stdin.Close()) }()
+		streams.Stdin = stdin
+	}
+	command, err := r.command(r.Command, r.slot, labelVariables(r.subject()))
+	if err != nil {
+		return err
+	}
+	if err := proc.Run(ctx, command, streams); errors.Is(err, proc.ErrStragglers) {
+		r.task.Warn("the program ended, and %v", err)
+	} else if err != nil {
+		return err
+	}
+	if r.keepsStdout() {
+		if err := r.emit(stdoutResult, printed.value(), r.Format); err != nil {
+			return fmt.Errorf("stdout: %w", err)
+		}
+	}
+	return r.emitOutputs()
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

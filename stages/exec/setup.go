@@ -1,0 +1,157 @@
+package exec
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/proc"
+	"github.com/flow/flow/internal/workdir"
+)
+
+// maxCopied is the largest declared file that each slot gets a copy of. Larger ones are linked.
+const maxCopied = 16 << 20
+
+// A setup is what all tasks of a stage have in common: files and environment.
+type setup struct {
+	params   *Exec
+	declared []workdir.Entry
+	search   []string
+	// variables lack those that name a slot's own folders.
+	variables map[string]string
+	secrets   []string
+	found     sync.Map // program name to path
+}
+
+func newSetup(e *Exec, files stage.Files) (*setup, error) {
+	s := &setup{params: e, search: e.searchPath()}
+	for _, file := range e.Files {
+		place := placeOf(file)
+		// A file inside a declared folder is there already.
+		if slices.ContainsFunc(e.Files, func(other stage.File) bool { return strings.HasPrefix(place, placeOf(other)+"/") }) ||
+			slices.ContainsFunc(s.declared, func(entry workdir.Entry) bool { return entry.Name == place }) {
+			continue
+		}
+		entry, err := declare(files, file)
+		if err != nil {
+			return nil, err
+		}
+		s.declared = append(s.declared, entry)
+	}
+	s.variables = map[string]string{
+		"LC_ALL": "C.UTF-8", "TZ": "UTC",
+		"PYTHONHASHSEED": "0", "PYTHONUTF8": "1",
+		"PYTHONDONTWRITEBYTECODE": "1", // a __pycache__ would change a declared folder
+	}
+	if e.Worker {
+		s.variables["PYTHONUNBUFFERED"] = "1"
+	}
+	if runtime.GOOS == "windows" {
+		for _, name := range []string{"SystemRoot", "ComSpec", "PATHEXT"} {
+			s.variables[name] = os.Getenv(name)
+		}
+	}
+	for _, name := range e.PassEnv {
+		if value, ok := os.LookupEnv(name); ok {
+			s.variables[name], s.secrets = value, append(s.secrets, value)
+		}
+	}
+	maps.Copy(s.variables, e.Env)
+	s.variables["PATH"] = strings.Join(s.search, string(os.PathListSeparator))
+	return s, nil
+}
+
+// declare copies a small file, since Python looks for modules beside a link's
+// target. Its mode is not keyed, so every copy may be run.
+func declare(files stage.Files, file stage.File) (workdir.Entry, error) {
+	entry := workdir.Entry{Name: placeOf(file), Identity: "declared", Executable: true}
+	source, err := files.Path(file)
+	if err != nil {
+		return entry, err
+	}
+	info, err := os.Stat(source)
+	if err != nil {
+		return entry, err
+	}
+	if info.IsDir() || info.Size() > maxCopied {
+		entry.Link, err = filepath.Abs(source)
+		return entry, err
+	}
+	entry.Write = func(w io.Writer) error { return copyValue(w, stage.FromFile(source)) }
+	return entry, nil
+}
+
+// searchPath is path, then flow's own PATH less its relative folders, which would mean others to the program.
+func (e *Exec) searchPath() []string {
+	var folders []string
+	for _, folder := range e.Path {
+		folders = append(folders, string(folder))
+	}
+	return slices.DeleteFunc(append(folders, filepath.SplitList(os.Getenv("PATH"))...), func(folder string) bool { return !filepath.IsAbs(folder) })
+}
+
+// command says how to start args in a slot.
+func (s *setup) command(args []string, in *slot, extra []string) (proc.Command, error) {
+	if in.environment == nil {
+		variables := map[string]string{"HOME": in.home.Path, "TMPDIR": in.home.Path}
+		if runtime.GOOS == "windows" {
+			variables["USERPROFILE"], variables["TEMP"], variables["TMP"] = in.home.Path, in.home.Path, in.home.Path
+		}
+		maps.Copy(variables, s.variables)
+		for _, name := range sortedKeys(variables) {
+			in.environment = append(in.environment, name+"="+variables[name])
+		}
+	}
+	program, err := s.locate(args[0], in.work.Path)
+	return proc.Command{Path: program, Args: args, Dir: in.work.Path, Env: slices.Concat(in.environment, extra)}, err
+}
+
+func (s *setup) locate(program, folder string) (string, error) {
+	if filepath.IsAbs(program) {
+		return program, nil
+	}
+	if s.params.isOwn(program) {
+		return filepath.Join(folder, program), nil
+	}
+	if path, ok := s.found.Load(program); ok {
+		return path.(string), nil
+	}
+	path, ok := proc.Find(program, s.search)
+	if !ok {
+		return "", fmt.Errorf("no program %q is on PATH: install it, or add its folder to path", program)
+	}
+	s.found.Store(program, path)
+	return path, nil
+}
+
+// isOwn reports whether a program is one of the stage's files, and not an installed one.
+func (e *Exec) isOwn(program string) bool {
+	// A bare name may be that of a declared folder, as with python/ and python.
+	return e.declares(program) && strings.ContainsAny(program, `./\`)
+}
+
+// labelVariables shows a task its id and labels.
+func labelVariables(subject stage.Item) []string {
+	var variables []string
+	if subject.ID != "" {
+		variables = append(variables, "FLOW_ID="+subject.ID)
+	}
+	for _, name := range sortedKeys(subject.Labels) {
+		spelled := strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+				return unicode.ToUpper(r)
+			}
+			return '_'
+		}, name)
+		variables = append(variables, "FLOW_LABEL_"+spelled+"="+subject.Labels[name])
+	}
+	return variables
+}
