@@ -1,0 +1,284 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+)
+
+const (
+	// flattenAt bounds the level-0 tables that short runs leave, one each.
+	flattenAt = 7
+	pageSlots = 1024
+	pageBytes = 1 << 20
+)
+
+// A pair is a key of the index and its encoded slot. In a write, no value means a deletion.
+type pair struct{ Key, Value []byte }
+
+// An index is Badger, with its ways of failing contained. It is open for
+// reading only, or not at all, until the first write.
+type index struct {
+	dir     string
+	disk    *disk
+	durable bool
+	// damaged is told of damage that was met while reading.
+	damaged func(error)
+	// unsound asks the next process to check every table.
+	unsound atomic.Bool
+
+	mu       sync.RWMutex
+	db       *badger.DB
+	writable bool
+}
+
+func badgerOptions(dir string) badger.Options {
+	return badger.DefaultOptions(dir).
+		WithLogger(nil).
+		WithMetricsEnabled(false).
+		WithBypassLockGuard(true). // the store has its own lock
+		WithDetectConflicts(false).
+		WithMemTableSize(16 << 20).
+		WithNumMemtables(3).
+		WithValueLogFileSize(1 << 20). // stays empty: large values are in packs
+		WithCompression(options.None).
+		WithBlockCacheSize(0).
+		WithNumCompactors(2).
+		WithChecksumVerificationMode(options.OnBlockRead)
+}
+
+// open returns ErrDamaged if the index has to be rebuilt.
+func (x *index) open() error {
+	if !exists(x.dir) {
+		return nil
+	}
+	state, err := readSeal(x.dir)
+	if err != nil {
+		return err
+	}
+	if state == broken {
+		return fmt.Errorf("files of the index are cut short or missing: %w", ErrDamaged)
+	}
+	if err := checkTables(x.dir, state != sealed); err != nil {
+		return err
+	}
+	if state == touched {
+		_ = writeSeal(x.dir) // without it, the next process checks again
+	}
+	// Badger opens read-only neither after a kill nor on Windows.
+	return x.start(state == unsealed || runtime.GOOS == "windows")
+}
+
+func (x *index) start(writable bool) error {
+	if writable {
+		if err := x.disk.need(0); err != nil {
+			return err
+		}
+		if err := removeIfThere(filepath.Join(x.dir, sealFile)); err != nil {
+			return err
+		}
+	}
+	var err error
+	for range 2 { // after a kill, the first try can fail and mend the cause
+		if writable {
+			x.removeLeftovers()
+		}
+		if x.db, err = openBadger(badgerOptions(x.dir).WithReadOnly(!writable).WithSyncWrites(x.durable)); err == nil {
+			x.writable = writable
+			x.measure()
+			return nil
+		}
+	}
+	x.db = nil
+	// Badger flattens its errors to text. These say nothing against the index, which must then be kept.
+	for _, cause := range []syscall.Errno{syscall.EACCES, syscall.EPERM, syscall.EROFS, syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.ENODEV, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {
+		if strings.Contains(err.Error(), cause.Error()) {
+			return nameFullDisk(fmt.Errorf("cannot open %s: %w", x.dir, cause))
+		}
+	}
+	reason, _, _ := strings.Cut(err.Error(), "\n")
+	return fmt.Errorf("the index is %w: %s", ErrDamaged, reason)
+}
+
+func openBadger(opts badger.Options) (db *badger.DB, err error) {
+	defer recoverDamage(&err)
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	return badger.Open(opts)
+}
+
+// removeLeftovers removes the files of Badger's that hold nothing of the store's, and that it could trip over.
+func (x *index) removeLeftovers() {
+	const logHeader = 20
+	files, _ := os.ReadDir(x.dir)
+	for _, f := range files {
+		idle := f.Name() == "DISCARD" || filepath.Ext(f.Name()) == ".vlog"
+		if filepath.Ext(f.Name()) == ".mem" {
+			info, err := f.Info()
+			idle = err == nil && info.Size() <= logHeader
+		}
+		if idle {
+			_ = os.Remove(filepath.Join(x.dir, f.Name())) // Badger says so if it matters
+		}
+	}
+}
+
+// measure notes the size of the tables, and returns how many are on level 0.
+func (x *index) measure() (level0 int) {
+	var size int64
+	for _, level := range x.db.Levels() {
+		size += level.Size
+		if level.Level == 0 {
+			level0 = level.NumTables
+		}
+	}
+	x.disk.indexSize.Store(size)
+	return level0
+}
+
+// read runs a query. What Badger cannot read counts as absent.
+func (x *index) read(query func(*badger.Txn) error) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if x.db == nil {
+		return
+	}
+	err := func() (err error) {
+		defer recoverDamage(&err)
+		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+		return x.db.View(query)
+	}()
+	if err != nil && !errors.Is(err, badger.ErrKeyNotFound) && !x.unsound.Swap(true) {
+		x.damaged(err)
+	}
+}
+
+func (x *index) get(key []byte) (value []byte) {
+	x.read(func(txn *badger.Txn) error {
+		item, err := txn.Get(key)
+		if err == nil {
+			value, err = item.ValueCopy(nil)
+		}
+		return err
+	})
+	return value
+}
+
+// page returns the first pairs with a prefix at or after from, and where the next page starts, if there is one.
+func (x *index) page(prefix, from []byte) (pairs []pair, next []byte) {
+	x.read(func(txn *badger.Txn) error {
+		it := txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+		defer it.Close()
+		size := 0
+		for it.Seek(from); it.Valid(); it.Next() {
+			key := it.Item().KeyCopy(nil)
+			if len(pairs) == pageSlots || size >= pageBytes {
+				next = key
+				break
+			}
+			value, err := it.Item().ValueCopy(nil)
+			if err != nil {
+				return err
+			}
+			pairs = append(pairs, pair{key, value})
+			size += len(key) + len(value)
+		}
+		return nil
+	})
+	return pairs, next
+}
+
+// write commits pairs in order. One goroutine calls it at a time.
+func (x *index) write(pairs []pair) (err error) {
+	if !x.writable {
+		if err := x.reopenForWriting(); err != nil {
+			return err
+		}
+		// Badger compacts together only those level-0 tables that overlap. These keys make all of them do so.
+		pairs = append([]pair{{Key: []byte{0x00}}, {Key: []byte{0xff}}}, pairs...)
+	}
+	x.measure()
+	if err := x.disk.need(0); err != nil {
+		return err
+	}
+	txn := x.db.NewTransaction(true)
+	defer func() { txn.Discard() }()
+	for _, p := range pairs {
+		err := addTo(txn, p)
+		if errors.Is(err, badger.ErrTxnTooBig) {
+			if err = txn.Commit(); err == nil {
+				txn = x.db.NewTransaction(true)
+				err = addTo(txn, p)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return txn.Commit()
+}
+
+func addTo(txn *badger.Txn, p pair) error {
+	if p.Value == nil {
+		return txn.Delete(p.Key)
+	}
+	return txn.Set(p.Key, p.Value)
+}
+
+func (x *index) reopenForWriting() error {
+	if err := x.disk.need(0); err != nil {
+		return err
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.db != nil {
+		if err := x.db.Close(); err != nil {
+			return err
+		}
+		x.db = nil
+	}
+	return x.start(true)
+}
+
+// exclusively runs a job that opens or closes Badger, while readers wait.
+func (x *index) exclusively(job func() error) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return job()
+}
+
+// close seals the index, and first merges the tables if level 0 has grown.
+func (x *index) close() error {
+	if x.db == nil {
+		return nil
+	}
+	var err error
+	if x.writable && x.durable && !x.unsound.Load() && x.measure() >= flattenAt && x.disk.need(0) == nil {
+		// A compaction would pass over a damaged block in silence, or panic.
+		if checkTables(x.dir, true) == nil {
+			err = x.db.Flatten(1)
+		} else {
+			x.unsound.Store(true)
+		}
+	}
+	err = errors.Join(err, x.db.Close())
+	written := x.writable
+	x.db, x.writable = nil, false
+	switch {
+	case err != nil || x.unsound.Load():
+		return errors.Join(err, removeIfThere(filepath.Join(x.dir, sealFile)))
+	case written:
+		x.removeLeftovers()
+		return writeSeal(x.dir)
+	}
+	return nil
+}
