@@ -3,6 +3,8 @@ package stages
 
 import (
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/stages/cluster"
+	"github.com/flow/flow/stages/curve"
 	"github.com/flow/flow/stages/exec"
 	"github.com/flow/flow/stages/feature"
 	"github.com/flow/flow/stages/rate"
@@ -17,5 +19,7 @@ func Builtin() []stage.Kind {
 		feature.Kind(),
 		rate.Kind(),
 		exec.Kind(),
+		curve.Kind(),
+		cluster.Kind(),
 	}
 }

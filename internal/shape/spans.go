@@ -1,0 +1,54 @@
+package shape
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/table"
+)
+
+// Spans places a value for each row in the story: by the columns start and end,
+// else at the column position, else evenly in the order of the rows.
+func Spans(rows *table.Table, values []float64) ([]stats.Span, error) {
+	spans := make([]stats.Span, len(values))
+	from, to := "start", "end"
+	if rows.Index(from) < 0 || rows.Index(to) < 0 {
+		from, to = "position", "position"
+	}
+	if rows.Index(from) < 0 {
+		n := float64(len(values))
+		for r, value := range values {
+			spans[r] = stats.Span{Start: float64(r) / n, End: float64(r+1) / n, Value: value}
+		}
+		return spans, nil
+	}
+	starts, err := shares(rows, from)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := shares(rows, to)
+	if err != nil {
+		return nil, err
+	}
+	for r, value := range values {
+		if ends[r] < starts[r] {
+			return nil, fmt.Errorf("row %d: end (%g) is before start (%g)", r+1, ends[r], starts[r])
+		}
+		spans[r] = stats.Span{Start: starts[r], End: ends[r], Value: value}
+	}
+	return spans, nil
+}
+
+func shares(rows *table.Table, column string) ([]float64, error) {
+	values, err := rows.Floats(column)
+	for r, value := range values {
+		if math.IsNaN(value) {
+			return nil, fmt.Errorf("column %q, row %d: the cell is empty", column, r+1)
+		}
+		if value < 0 || value > 1+1e-9 {
+			return nil, fmt.Errorf("column %q, row %d: %g is not a share of the text, from 0 to 1", column, r+1, value)
+		}
+	}
+	return values, err
+}

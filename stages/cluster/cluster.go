@@ -1,0 +1,139 @@
+// Package cluster is the stage kind that sorts curves into families, and asks whether the families are real.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/kmeans"
+	"github.com/flow/flow/internal/shape"
+	"github.com/flow/flow/internal/stats"
+)
+
+const maxK = 200
+
+// The random streams under a seed.
+const (
+	realStream = iota
+	nullStream
+)
+
+// Kind is the "cluster" stage.
+func Kind() stage.Kind {
+	return stage.Kind{
+		Name:    "cluster",
+		Version: 1,
+		Summary: "Sort curves into families by k-means, and test them against corpora that have none.",
+		Doc: "k-means finds clusters in anything, so the mean silhouette at each k is set beside that of made-up corpora " +
+			"with no families. [The atlas](atlas.md#the-nulls) explains these nulls and measures how often each misleads.\n\n" +
+			"```hcl\nstage \"cluster\" \"shapes\" {\n  input = curve.suspense\n  k     = [2, 3, 4]\n}\n```",
+		New: func() stage.Stage { return defaults() },
+	}
+}
+
+func defaults() *Cluster {
+	return &Cluster{K: []int{2, 3, 4, 5, 6}, Seed: 1, Restarts: 10, Shuffles: 20, Draws: 99, Sample: 2000}
+}
+
+// Cluster holds the stage's parameters.
+type Cluster struct {
+	Input    stage.Input `flow:"input,required" doc:"A curve stage."`
+	K        []int       `flow:"k" doc:"The numbers of clusters to try, each from 2 to 200."`
+	Seed     int         `flow:"seed" doc:"Fixes the starts, the nulls and the sample."`
+	Restarts int         `flow:"restarts" min:"1" max:"10000" doc:"How many starts by k-means++ each clustering gets. The tightest result is kept."`
+	Shuffles int         `flow:"shuffles" min:"1" max:"100000" doc:"How many corpora are drawn from each of the nulls smoothed and raw."`
+	Draws    int         `flow:"draws" min:"19" max:"100000" doc:"How many are drawn from each of the nulls shifted and rotated, which decide the verdict."`
+	Sample   int         `flow:"sample" min:"10" max:"10000" doc:"With more curves than this, so many are clustered and tested, and the rest join the nearest centre. Time and memory grow with its square."`
+}
+
+// Spec implements stage.Stage.
+func (c *Cluster) Spec() stage.Spec {
+	return stage.Spec{Gather: true, Splits: true, Results: []stage.Result{
+		{Name: "members", Role: "members", Doc: "An item for each text, with its labels, and a row for each `k`: " +
+			"`cluster` (1 is the largest), `silhouette`, and `distance` from the centre."},
+		{Name: "centres", Role: "centres", Doc: "A row for each `k`, `cluster` and `bin`: `size`, `position`, the centre's `value`, " +
+			"and the members' quartiles `low` and `high`."},
+		{Name: "silhouettes", Role: "silhouettes", Doc: "A row for each `k` and `null`: the real `silhouette`, `null_mean`, `null_p95` and `p`."},
+		{Name: "verdict", Role: "verdict", Doc: "One row. `verdict` is `families` if `p_shifted` and `p_rotated`, each over all k at once, are at most 0.05; " +
+			"`continuum` if only the first is; else `none`; and `untested` with fewer than 10 curves or too few that differ. " +
+			"Also `n`, `families` (true or false), `p` (the larger), and the `k` that stands out most, with its `silhouette`."},
+	}}
+}
+
+// Validate implements stage.Validator.
+func (c *Cluster) Validate() error {
+	c.K = slices.Compact(slices.Sorted(slices.Values(c.K)))
+	if len(c.K) == 0 || c.K[0] < 2 || c.K[len(c.K)-1] > maxK {
+		return stage.Invalid("k", "must list numbers from 2 to %d, such as [2, 3]", maxK)
+	}
+	return nil
+}
+
+// Run implements stage.Stage.
+func (c *Cluster) Run(ctx context.Context, t stage.Task) error {
+	var set shape.Set
+	items := t.Items(c.Input)
+	places := slices.Repeat([]int{-1}, len(items))
+	for i, item := range items {
+		added, err := set.Add(item.ID, item.Value.Table)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.Input, err)
+		}
+		if added {
+			places[i] = len(set.Curves) - 1
+		}
+	}
+	if len(set.Curves) == 0 {
+		return errors.New("there are no curves with values to cluster")
+	}
+	if empty := len(items) - len(set.Curves); empty > 0 {
+		t.Warn("%d of %d curves are empty and were left out, such as %s", empty, len(items), items[slices.Index(places, -1)].ID)
+	}
+
+	curves, sample := set.Values(), c.sample(set.IDs)
+	texts := newCorpus(pick(set.Curves, sample))
+	space := kmeans.NewSpace(texts.smooth)
+	var solutions []solution
+	var observed []float64
+	for _, k := range c.K {
+		s := c.solve(curves, sample, space, k)
+		if s.centres == nil {
+			t.Warn("k = %d needs at least %d curves that differ, so its cells are empty", k, k)
+		}
+		solutions, observed = append(solutions, s), append(observed, stats.Mean(s.silhouettes))
+	}
+	var trials []trial
+	for i, n := range nulls() {
+		t.Progress(i, len(nulls()), "null: "+n.name)
+		tr, err := c.try(ctx, t, texts, i, n)
+		if err != nil {
+			return err
+		}
+		trials = append(trials, tr)
+	}
+
+	for i, item := range items {
+		member := stage.Item{ID: item.ID, From: item.From, Value: stage.FromTable(memberTable(solutions, curves, places[i]))}
+		if err := t.Emit("members", member); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		stage.EmitTable(t, "centres", centreTable(solutions, curves)),
+		stage.EmitTable(t, "silhouettes", c.silhouetteTable(observed, trials)),
+		stage.EmitTable(t, "verdict", c.verdictTable(len(sample), observed, trials)))
+}
+
+// sample returns the indices of the curves to cluster, in order.
+func (c *Cluster) sample(ids []string) []int {
+	indices, draws := make([]int, len(ids)), make([]float64, len(ids))
+	for i, id := range ids {
+		indices[i], draws[i] = i, stage.Draw(c.Seed, id)
+	}
+	slices.SortStableFunc(indices, func(a, b int) int { return cmp.Compare(draws[a], draws[b]) })
+	return slices.Sorted(slices.Values(indices[:min(c.Sample, len(ids))]))
+}
