@@ -1,0 +1,196 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// A Class says what is worth doing about an Error.
+type Class int
+
+// The classes of Error.
+const (
+	// Busy is a rate limit or a server's own error: nothing was charged, and a retry may work.
+	Busy Class = iota
+	// Lost is a timeout, a cut connection or a garbled answer: a retry may work, but the request may have been charged.
+	Lost
+	// Unreachable means that no connection was made.
+	Unreachable
+	// TooLong means that the prompt does not fit the model.
+	TooLong
+	// Rejected means that the server will not take this request, for a reason that may or may not hold for others.
+	Rejected
+	// Fatal means that no request will work until a setting, a key or an account is mended.
+	Fatal
+	// blocked is the content filter, which a Chat gives as a Reply.
+	blocked
+)
+
+// An Error is a request that got no reply. Its text holds no key.
+type Error struct {
+	Class   Class
+	Message string
+	// Status is the HTTP status, if there was one.
+	Status int
+	// RetryAfter is how long the server asked to be left alone.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Passing says whether the same request may work later.
+func (e *Error) Passing() bool { return e.Class == Busy || e.Class == Lost || e.Class == Unreachable }
+
+func errorf(class Class, format string, args ...any) *Error {
+	return &Error{Class: class, Message: fmt.Sprintf(format, args...)}
+}
+
+// ClassOf returns an error's class. One that no provider made is Fatal.
+func ClassOf(err error) Class {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known.Class
+	}
+	return Fatal
+}
+
+// filteredOr turns the content filter's error into the reply that it stands for.
+func filteredOr(err error) (Reply, error) {
+	if ClassOf(err) == blocked {
+		return Reply{Finish: Filtered, Refusal: err.Error()}, nil
+	}
+	return Reply{}, err
+}
+
+const maxErrorText = 400
+
+// statusError classes an HTTP error by its status and body, whose shape differs from server to server.
+func (s Settings) statusError(status int, header http.Header, body []byte) *Error {
+	field := func(paths ...string) string {
+		for _, path := range paths {
+			if value := gjson.GetBytes(body, path); value.Type == gjson.String && value.Str != "" {
+				return value.Str
+			}
+		}
+		return ""
+	}
+	said := cmp.Or(field("error.message", "message", "error", "detail"), string(body), http.StatusText(status))
+	said = Clip(strings.Join(strings.Fields(s.redact(said)), " "), maxErrorText)
+	clues := strings.ToLower(field("error.code", "code") + " " + field("error.type") + " " + field("error.innererror.code") + " " + said)
+	mentions := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(clues, word) })
+	}
+	fail := func(class Class, advice string) *Error {
+		e := errorf(class, "the server answered %d: %s", status, said)
+		e.Status = status
+		if advice != "" {
+			e.Message += " (" + advice + ")"
+		}
+		return e
+	}
+
+	switch {
+	case status/100 == 3:
+		return fail(Fatal, "it redirects, and flow sends a key nowhere else: set base_url to the new address")
+	case status < 500 && mentions("content_filter", "content_policy", "responsibleaipolicyviolation", "invalid_prompt", "content filtering policy"):
+		return &Error{Class: blocked, Message: said}
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fail(Fatal, "check the key")
+	case status == http.StatusPaymentRequired, mentions("insufficient_quota", "credit balance", "billing_hard_limit"):
+		return fail(Fatal, "the account has no credit left")
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
+		return fail(Fatal, "check the model's name and base_url")
+	case status == http.StatusTooManyRequests && mentions("request too large"):
+		return fail(TooLong, "it is larger than the account's quota for a minute")
+	case status == http.StatusRequestEntityTooLarge,
+		status != http.StatusTooManyRequests && mentions("context_length", "context length", "context size", "context window", "too long", "too large"):
+		return fail(TooLong, "")
+	case status == http.StatusNotImplemented:
+		return fail(Fatal, "")
+	case status >= 500, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict:
+		e := fail(Busy, "")
+		e.RetryAfter = retryAfter(header)
+		return e
+	case mentions("model_not_found", "invalid model", "not a valid model", "unknown model"), mentions("model") && mentions("does not exist", "not found"):
+		return fail(Fatal, "check the model's name")
+	case mentions("unsupported_parameter", "unsupported_value", "unsupported parameter", "unrecognized request argument"):
+		return fail(Fatal, "see omit, max_tokens_field and structured in the model block")
+	}
+	return fail(Rejected, "")
+}
+
+func retryAfter(header http.Header) time.Duration {
+	const longest = 365 * 24 * time.Hour
+	for _, form := range []struct {
+		name string
+		unit time.Duration
+	}{{"Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
+		if count, err := strconv.ParseFloat(header.Get(form.name), 64); err == nil && count >= 0 {
+			return time.Duration(min(count*float64(form.unit), float64(longest)))
+		}
+	}
+	if when, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(0, time.Until(when))
+	}
+	return 0
+}
+
+// failure classes what an SDK returned.
+func (s Settings) failure(ctx context.Context, err error) error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if withAddress, ok := errors.AsType[*url.Error](err); ok {
+		err = withAddress.Err // the address may hold a secret
+	}
+	said := Clip(s.redact(err.Error()), maxErrorText)
+	operation, _ := errors.AsType[*net.OpError](err)
+	if (operation != nil && (operation.Op == "dial" || operation.Op == "proxyconnect")) ||
+		strings.Contains(said, "tls: ") || errors.Is(err, http.ErrSchemeMismatch) {
+		return errorf(Unreachable, "cannot reach the server: %s", said)
+	}
+	return errorf(Lost, "no usable answer from the server: %s", said)
+}
+
+// shortestKey keeps a placeholder such as "EMPTY" from being struck out of replies.
+const shortestKey = 8
+
+func (s Settings) redact(text string) string {
+	if len(s.Key) < shortestKey {
+		return text
+	}
+	return strings.ReplaceAll(text, s.Key, "[key]")
+}
+
+// redacted keeps a server that echoes the key from getting it recorded.
+func (s Settings) redacted(reply Reply) Reply {
+	if len(s.Key) < 2*shortestKey { // a short key may be a word, which a model may well use
+		return reply
+	}
+	if reply.Content != nil {
+		reply.Content = new(s.redact(*reply.Content))
+	}
+	reply.Reasoning, reply.Refusal, reply.Served = s.redact(reply.Reasoning), s.redact(reply.Refusal), s.redact(reply.Served)
+	return reply
+}
+
+// Clip shortens text to about limit bytes.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

@@ -1,0 +1,131 @@
+// Package llm talks to language models: one small interface over the providers,
+// and what it takes to read their answers. It records nothing and never retries.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// A Provider runs one model. Its methods send one request each, may be called
+// at once from many goroutines, and fail with an *Error or the context's error.
+type Provider interface {
+	Chat(context.Context, Chat) (Reply, error)
+	// Embed returns a vector for each text, in order.
+	Embed(ctx context.Context, texts []string) (Embeddings, error)
+	Close() error
+}
+
+// A Starter is a Provider that has slow work to do before its first request,
+// which must not count against that request's timeout.
+type Starter interface {
+	Start(ctx context.Context, embeddings bool) error
+}
+
+// A Chat is a request, in no provider's form.
+type Chat struct {
+	System      string          `json:"system,omitempty"`
+	Messages    []Message       `json:"messages"`
+	Schema      json.RawMessage `json:"schema,omitempty"`
+	Temperature float64         `json:"temperature"`
+	MaxTokens   int             `json:"max_tokens"`
+}
+
+// A Message is one turn. Its Role is "user" or "assistant".
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+}
+
+// A Reply is what a model answered, unparsed.
+type Reply struct {
+	// Content is nil where the server sent null, which is not an empty answer.
+	Content   *string `json:"content,omitempty"`
+	Reasoning string  `json:"reasoning,omitempty"`
+	Refusal   string  `json:"refusal,omitempty"`
+	Finish    Finish  `json:"finish,omitempty"`
+	// Served is the model that the server says it ran.
+	Served string `json:"served,omitempty"`
+	Usage
+}
+
+// Usage counts tokens as the server reported them; 0 where it did not.
+type Usage struct {
+	InputTokens  int `json:"input_tokens,omitempty"`
+	OutputTokens int `json:"output_tokens,omitempty"`
+}
+
+// Total is the tokens in both directions.
+func (u Usage) Total() int { return u.InputTokens + u.OutputTokens }
+
+// Plus adds two counts.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens}
+}
+
+// A Finish says why a reply ended. The values are stored.
+type Finish string
+
+// The ways in which a reply ends.
+const (
+	Stopped  Finish = "stop"
+	Length   Finish = "length"
+	Refused  Finish = "refused"
+	Filtered Finish = "filtered"
+)
+
+// Embeddings answer one request for several texts.
+type Embeddings struct {
+	Vectors [][]float32
+	Served  string
+	Usage
+}
+
+// Settings are what every provider is made from. Each reads those that apply to it.
+type Settings struct {
+	Model   string
+	BaseURL string
+	Key     string
+	// APIVersion is Azure's dated version; empty for its v1 API.
+	APIVersion string
+	// Structured is "schema", "json" or "none": what the server is asked to enforce.
+	Structured string
+	// MaxTokensField is the name under which an OpenAI-compatible server takes the cap.
+	MaxTokensField string
+	ExtraBody      map[string]any
+	Omit           []string
+	// Connections is how many requests may be open at once.
+	Connections int
+}
+
+// A Batcher is a Provider with an interface for many requests that can wait.
+type Batcher interface {
+	// Submit starts a batch and returns the provider's id for it.
+	Submit(ctx context.Context, tag string, chats []BatchChat) (id string, err error)
+	// Find lists the batches that may be the one that a Submit, whose answer was lost, started.
+	Find(ctx context.Context, tag string, since time.Time, size int) (ids []string, err error)
+	// Collect returns a batch's results by id once it has ended. Some may be absent.
+	Collect(ctx context.Context, id string) (results map[string]BatchResult, ended bool, err error)
+}
+
+// A BatchChat is one request of a batch, under an ID of up to 64 letters and digits.
+type BatchChat struct {
+	ID   string
+	Chat Chat
+}
+
+// A BatchResult is a Reply, or else an *Error.
+type BatchResult struct {
+	Reply Reply
+	Err   error
+}
+
+// Limits on one batch, within those of OpenAI (50,000 requests, 200 MB) and Anthropic (100,000, 256 MB).
+const (
+	MaxBatchChats = 50_000
+	MaxBatchBytes = 64 << 20
+)
+
+// clockSlack is how far a provider's clock may be behind ours when a lost batch is looked for.
+const clockSlack = 10 * time.Minute

@@ -1,0 +1,114 @@
+package llm
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
+)
+
+// A Schema checks replies. It never fetches a $ref.
+type Schema struct {
+	resolved *jsonschema.Resolved
+}
+
+// CompileSchema reads a JSON Schema of draft 2020-12 or 7.
+func CompileSchema(source []byte) (*Schema, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(source, &schema); err != nil {
+		return nil, fmt.Errorf("not a JSON Schema: %w", err)
+	}
+	if strings.Contains(schema.Schema, "draft-07") {
+		schema.Schema = "http://json-schema.org/draft-07/schema#"
+	} else {
+		schema.Schema = ""
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return nil, fmt.Errorf("not a JSON Schema: %w", err)
+	}
+	return &Schema{resolved}, nil
+}
+
+// Check says how a document fails the schema.
+func (s *Schema) Check(document []byte) error {
+	var value any
+	if err := json.Unmarshal(document, &value); err != nil {
+		return err
+	}
+	if err := s.resolved.Validate(value); err != nil {
+		problem := strings.NewReplacer("validating root: ", "", "validating /properties/", "", "/properties/", ".").Replace(err.Error())
+		return errors.New(Clip(problem, maxErrorText))
+	}
+	return nil
+}
+
+// isJSON also bounds the nesting, which gjson does not.
+func isJSON(text string) bool { return json.Valid([]byte(text)) }
+
+// Keywords whose values are schemas, by how they hold them.
+func holdsOneSchema(keyword string) bool { return keyword == "items" }
+func holdsSchemas(keyword string) bool {
+	return slices.Contains([]string{"properties", "$defs", "definitions", "anyOf", "oneOf", "allOf"}, keyword)
+}
+
+// isStrict says whether OpenAI's strict mode takes the schema: every object is closed, and requires all its properties.
+func isStrict(schema gjson.Result) bool {
+	strict := true
+	if properties := schema.Get("properties"); properties.Exists() || schema.Get("type").Str == "object" {
+		strict = schema.Get("additionalProperties").Type == gjson.False && len(schema.Get("required").Array()) == len(properties.Map())
+	}
+	schema.ForEach(func(keyword, value gjson.Result) bool {
+		switch {
+		case slices.Contains([]string{"oneOf", "allOf", "not", "if", "uniqueItems", "patternProperties", "dependentRequired"}, keyword.Str):
+			strict = false
+		case holdsOneSchema(keyword.Str):
+			strict = strict && isStrict(value)
+		case holdsSchemas(keyword.Str):
+			value.ForEach(func(_, inner gjson.Result) bool {
+				strict = strict && isStrict(inner)
+				return strict
+			})
+		}
+		return strict
+	})
+	return strict
+}
+
+// forAnthropic leaves out the keywords that Anthropic rejects, such as bounds,
+// and closes each object as it requires. The order of properties is kept.
+func forAnthropic(schema gjson.Result) string {
+	if !schema.IsObject() {
+		return schema.Raw
+	}
+	var members []string
+	schema.ForEach(func(keyword, value gjson.Result) bool {
+		switch {
+		case holdsOneSchema(keyword.Str):
+			members = append(members, keyword.Raw+":"+forAnthropic(value))
+		case holdsSchemas(keyword.Str):
+			var inner []string
+			value.ForEach(func(name, each gjson.Result) bool {
+				if value.IsObject() {
+					inner = append(inner, name.Raw+":"+forAnthropic(each))
+				} else {
+					inner = append(inner, forAnthropic(each))
+				}
+				return true
+			})
+			members = append(members, keyword.Raw+":"+value.Raw[:1]+strings.Join(inner, ",")+value.Raw[len(value.Raw)-1:])
+		case slices.Contains([]string{"$ref", "type", "description", "title", "enum", "const", "required"}, keyword.Str),
+			keyword.Str == "minItems" && value.Int() <= 1:
+			members = append(members, keyword.Raw+":"+value.Raw)
+		}
+		return true
+	})
+	if schema.Get("properties").Exists() || schema.Get("type").Str == "object" {
+		members = append(members, `"additionalProperties":false`)
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}

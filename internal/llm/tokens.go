@@ -1,0 +1,88 @@
+package llm
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// What a chat template adds, in tokens: to each turn, and at most to a whole request.
+const (
+	turnOverhead = 4
+	mostOverhead = 256
+)
+
+// EstimateTokens guesses a text's tokens with no tokenizer: one for four ASCII characters, or for 1.5 others.
+func EstimateTokens(text string) int {
+	twelfths := 0
+	for _, r := range text {
+		if r < utf8.RuneSelf {
+			twelfths += 3
+		} else {
+			twelfths += 8
+		}
+	}
+	return (twelfths + 11) / 12
+}
+
+func (c Chat) sum(measure func(string) int) int {
+	total := measure(c.System)
+	for _, message := range c.Messages {
+		total += measure(message.Content)
+	}
+	return total
+}
+
+// LikelyTokens guesses the tokens of the prompt.
+func (c Chat) LikelyTokens() int {
+	return c.sum(func(text string) int { return EstimateTokens(text) + turnOverhead })
+}
+
+// MostTokens bounds the tokens of the prompt from above: no token is shorter than a byte.
+func (c Chat) MostTokens() int {
+	return c.sum(func(text string) int { return len(text) + turnOverhead }) + len(c.Schema) + mostOverhead
+}
+
+// smallestContext is below any model's. A smaller count is a server's placeholder, not a cut.
+const smallestContext = 256
+
+// SeemsCut says whether a server that counted this many tokens read only part
+// of the prompt. A word is at least one token in every common vocabulary.
+func (c Chat) SeemsCut(counted int) bool {
+	if counted < smallestContext {
+		return false
+	}
+	words := c.sum(func(text string) (count int) {
+		for range strings.FieldsSeq(text) {
+			count++
+		}
+		return count
+	})
+	return counted < words*9/10
+}
+
+// SplitToFit cuts a text into even parts that should each fit a context of so many
+// tokens, between words where it can. With a context of 0 the text stays whole.
+// The parts are recorded, so how they are cut must not change.
+func SplitToFit(text string, context int) []string {
+	// Three bytes to a token is on the safe side for most languages.
+	limit := max(3*context, utf8.UTFMax)
+	var parts []string
+	for context > 0 && len(text) > limit {
+		count := (len(text) + limit - 1) / limit
+		end := max((len(text)+count-1)/count, utf8.UTFMax)
+		if space := strings.LastIndexAny(text[:end], " \n"); space > end/2 {
+			end = space + 1
+		}
+		for back := 1; back < utf8.UTFMax && end < len(text) && !utf8.RuneStart(text[end]); back++ {
+			end--
+		}
+		if strings.TrimSpace(text[:end]) != "" {
+			parts = append(parts, text[:end])
+		}
+		text = text[end:]
+	}
+	if strings.TrimSpace(text) != "" {
+		parts = append(parts, text)
+	}
+	return parts
+}
