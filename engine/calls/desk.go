@@ -1,0 +1,194 @@
+// Package calls stands between tasks and language models. It records each reply
+// before it is used, replays what was recorded, and keeps live calls within the
+// models' limits and the run's budget.
+package calls
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/store"
+)
+
+// ErrNotRecorded means that a call has no reply yet, and that none may be made.
+var ErrNotRecorded = errors.New("no reply is recorded")
+
+// Options say what a Desk may do.
+type Options struct {
+	// File is NAME.calls.jsonl beside the pipeline. It may be absent.
+	File string
+	// Offline forbids live calls.
+	Offline bool
+	// Replay is for an audit: there are no live calls and no writes, and if File exists only its replies count.
+	Replay bool
+	// Dry is for a plan: calls that have no reply are counted in Forecasts, and not made.
+	Dry bool
+	// RetryFailed asks again where every recorded attempt was invalid or truncated.
+	RetryFailed bool
+	Budget      Budget
+	// Approve, if set, is asked once before live call number ManyCalls+1. Its error stops the run.
+	Approve func() error
+	// Recheck is how many of the replayed calls to keep for Drift.
+	Recheck int
+	Warn    func(format string, args ...any)
+}
+
+// ManyCalls is how many live calls a run may make without being told to.
+const ManyCalls = 1000
+
+// A Desk serves all the tasks of one run.
+type Desk struct {
+	options Options
+	records *records
+	purse   *purse
+	stamp   string
+
+	// background ends at Close. Work that outlasts the task that began it runs under it.
+	background context.Context
+	stop       context.CancelFunc
+	workers    sync.WaitGroup
+
+	live, replayed atomic.Int64
+	halted         atomic.Pointer[fatalError]
+	flights        flights
+	forecasts      forecasts
+	sample         sample
+	schemas        sync.Map // source → func() (*llm.Schema, error)
+	warned         sync.Map
+	served         sync.Map // topic → the first model that a stage's server named
+	fresh          sync.Map // keys answered in this run, under RetryFailed
+
+	mu     sync.Mutex
+	models map[string]*model
+}
+
+// Open returns a Desk. It starts no server and reads no key until a live call needs one.
+func Open(st store.ReadWriter, options Options) (*Desk, error) {
+	d := &Desk{options: options, purse: newPurse(options), models: map[string]*model{}}
+	var err error
+	if d.records, err = openRecords(st, options); err != nil {
+		return nil, err
+	}
+	if d.stamp, err = d.records.stamp(); err != nil {
+		return nil, err
+	}
+	if options.RetryFailed {
+		d.stamp += time.Now().Format(time.RFC3339Nano) // every result must be looked at
+	}
+	d.background, d.stop = context.WithCancel(context.Background())
+	return d, nil
+}
+
+// Identify returns the keyed identity of a model.
+func (d *Desk) Identify(ctx context.Context, block *lang.Model) (map[string]string, error) {
+	m := d.model(block)
+	if err := m.identify(ctx); err != nil {
+		return nil, fmt.Errorf("%s: %w", block.Name, err)
+	}
+	return maps.Clone(m.identity), nil
+}
+
+func (d *Desk) model(block *lang.Model) *model {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.models[block.Name] == nil {
+		d.models[block.Name] = newModel(d, block)
+	}
+	return d.models[block.Name]
+}
+
+func (d *Desk) allModels() []*model {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Collect(maps.Values(d.models))
+}
+
+// Current says whether a result that used these records would get the same ones now.
+func (d *Desk) Current(uses []Use) bool {
+	for _, use := range uses {
+		found, err := d.records.find(use.Request)
+		if err != nil || found.id() != use.Reply || (found == nil && d.options.RetryFailed) {
+			return false
+		}
+	}
+	return true
+}
+
+// Stamp changes whenever a result that was Current may have ceased to be.
+func (d *Desk) Stamp() string { return d.stamp }
+
+// Counts are a run's calls. Each text that is embedded counts as one.
+type Counts struct {
+	Live     int `json:"live"`
+	Replayed int `json:"replayed"`
+	// The rest is what the live calls took. Cost is absent if one of them had no price.
+	InputTokens  int      `json:"input_tokens,omitempty"`
+	OutputTokens int      `json:"output_tokens,omitempty"`
+	Cost         *float64 `json:"cost,omitempty"`
+}
+
+// Counts returns the calls so far.
+func (d *Desk) Counts() Counts {
+	counts := d.purse.receipts()
+	counts.Live, counts.Replayed = int(d.live.Load()), int(d.replayed.Load())
+	return counts
+}
+
+// Close stops the servers that the Desk started, and must come before the store's Close.
+// A batch that is still running is picked up by a later run.
+func (d *Desk) Close() error {
+	d.stop()
+	d.workers.Wait()
+	errs := []error{d.records.copies.Wait()}
+	for _, m := range d.allModels() {
+		errs = append(errs, m.close())
+	}
+	return errors.Join(errs...)
+}
+
+// A fatalError stops the run, which loses nothing: running again resumes.
+type fatalError struct{ error }
+
+func (e *fatalError) Unwrap() error { return e.error }
+
+// IsFatal says whether an error should stop the whole run, such as a wrong key or a spent budget.
+func IsFatal(err error) bool {
+	_, fatal := errors.AsType[*fatalError](err)
+	return fatal
+}
+
+// halt forbids further live calls, and returns the first reason for that.
+func (d *Desk) halt(err error) error {
+	d.halted.CompareAndSwap(nil, &fatalError{err})
+	return d.halted.Load()
+}
+
+// warnOnce gives one warning for each topic.
+func (d *Desk) warnOnce(topic any, format string, args ...any) {
+	if _, said := d.warned.LoadOrStore(topic, true); !said && d.options.Warn != nil {
+		d.options.Warn(format, args...)
+	}
+}
+
+type topic struct{ about, what string }
+
+func sleep(ctx context.Context, pause time.Duration) error {
+	if pause <= 0 {
+		return ctx.Err()
+	}
+	timer := time.NewTimer(pause)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,95 @@
+package calls
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math"
+
+	"github.com/flow/flow/internal/llm"
+	"github.com/flow/flow/store"
+)
+
+// A Request is a call in flow's canonical form. The BLAKE3 of its JSON is its
+// record's key, so a field may be added only with omitempty, and none may change.
+type Request struct {
+	Model Identity  `json:"model"`
+	Chat  *llm.Chat `json:"chat,omitempty"`
+	Embed string    `json:"embed,omitempty"`
+
+	Sample  int `json:"sample,omitempty"`
+	Attempt int `json:"attempt,omitempty"`
+	// After is the reply that this attempt corrects. It stands for the words of
+	// the correction, so that a reworded complaint repeats no call.
+	After string `json:"after,omitempty"`
+	// Retry marks an attempt beyond the stage's own, which --retry-failed made.
+	Retry bool `json:"retry,omitempty"`
+}
+
+// An Identity is all of a model block that can change a reply.
+type Identity struct {
+	Provider string `json:"provider"`
+	// Name is the digest of a local file.
+	Name       string         `json:"name"`
+	Revision   string         `json:"revision,omitempty"`
+	ExtraBody  map[string]any `json:"extra_body,omitempty"`
+	Omit       []string       `json:"omit,omitempty"`
+	Structured string         `json:"structured,omitempty"`
+}
+
+func (r Request) key() (store.Digest, error) {
+	canonical, err := json.Marshal(r)
+	if err != nil {
+		return store.Digest{}, fmt.Errorf("cannot encode the request: %w", err)
+	}
+	return store.Sum(canonical), nil
+}
+
+// An Answer is a reply as it is recorded.
+type Answer struct {
+	llm.Reply
+	// Vector is an embedding, as little-endian 32-bit floats.
+	Vector []byte `json:"vector,omitempty"`
+}
+
+// A ReplyID tells apart the replies to one request. The zero value stands for no reply.
+type ReplyID [8]byte
+
+func (id ReplyID) String() string { return hex.EncodeToString(id[:]) }
+
+func (a *Answer) id() (id ReplyID) {
+	canonical, _ := json.Marshal(a) // strings, bytes and integers always encode
+	digest := store.Sum(canonical)
+	copy(id[:], digest[:])
+	return id
+}
+
+// A Use is a record that a result depends on. With a zero Reply, the result depends on there being none.
+type Use struct {
+	_       struct{} `cbor:",toarray"`
+	Request store.Digest
+	Reply   ReplyID
+}
+
+func compareUses(a, b Use) int {
+	return cmp.Or(bytes.Compare(a.Request[:], b.Request[:]), bytes.Compare(a.Reply[:], b.Reply[:]))
+}
+
+func packVector(vector []float32) []byte {
+	packed := make([]byte, 0, 4*len(vector))
+	for _, value := range vector {
+		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(value))
+	}
+	return packed
+}
+
+func unpackVector(packed []byte) []float32 {
+	vector := make([]float32, len(packed)/4)
+	for i := range vector {
+		vector[i] = math.Float32frombits(binary.LittleEndian.Uint32(packed[4*i:]))
+	}
+	return vector
+}
