@@ -58,7 +58,7 @@ func (c *compiler) call(e *hclsyntax.FunctionCallExpr) step {
 		f = builtin{most: many, run: c.env.Function(e), takesNull: true}
 	}
 	if f.run == nil {
-		return c.fail(e.NameRange, Unknown(e.Name, Functions(), "unknown function %q", e.Name))
+		return c.fail(e.NameRange, c.env.unknownFunction(e.Name))
 	}
 	if err := f.checkCount(e.Name, len(args)); err != nil && !e.ExpandFinal {
 		return c.fail(e.Range(), err)
@@ -72,6 +72,13 @@ func (c *compiler) call(e *hclsyntax.FunctionCallExpr) step {
 		result, err := f.apply(e, values, strict)
 		return result, at(e.Range(), err)
 	}
+}
+
+func (env Env) unknownFunction(name string) error {
+	if nearest := Nearest(name, append(Functions(), env.Functions...)); nearest != "" {
+		return fmt.Errorf("unknown function %q; did you mean %q?", name, nearest)
+	}
+	return fmt.Errorf("unknown function %q; docs/language.md lists the functions", name)
 }
 
 func (f builtin) apply(e *hclsyntax.FunctionCallExpr, args []any, strict bool) (any, error) {

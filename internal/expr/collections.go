@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -27,7 +28,7 @@ func collectionFunctions() map[string]builtin {
 		"sort":     unary(readList, sorted),
 		"reverse":  unary(readList, reversed),
 		"tolist":   unary(readList, same),
-		"toset":    unary(readList, func(list []any) Set { return sorted(distinct(list)) }),
+		"toset":    unary(readList, NewSet),
 		"tomap":    unary(readObject, same),
 		"keys":     unary(readObject, func(o *Object) []any { return sorted(anys(o.Names())) }),
 		"values":   unary(readObject, values),
@@ -40,7 +41,7 @@ func collectionFunctions() map[string]builtin {
 
 		"chunklist":       library(stdlib.ChunklistFunc),
 		"coalescelist":    library(stdlib.CoalesceListFunc),
-		"range":           library(stdlib.RangeFunc),
+		"range":           {least: 1, most: 3, run: numberRange},
 		"setintersection": library(stdlib.SetIntersectionFunc),
 		"setproduct":      {least: 2, most: many, run: setProduct},
 		"setsubtract":     library(stdlib.SetSubtractFunc),
@@ -222,8 +223,34 @@ func coalesce(args []any) (any, error) {
 	return args[len(args)-1], nil
 }
 
-// MaxProduct is the most combinations that setproduct makes.
+// MaxProduct is the most elements that setproduct and range make.
 const MaxProduct = 1_000_000
+
+// numberRange counts in decimals as they are written, so that range(0, 1, 0.1) holds 0.3.
+func numberRange(args []any) (any, error) {
+	bounds, err := mapList(args, Number)
+	if err != nil {
+		return nil, err
+	}
+	if len(bounds) == 1 {
+		bounds = []float64{0, bounds[0]}
+	}
+	if len(bounds) == 2 {
+		bounds = append(bounds, math.Copysign(1, bounds[1]-bounds[0]))
+	}
+	switch steps := (bounds[1] - bounds[0]) / bounds[2]; {
+	case bounds[2] == 0 || steps < 0:
+		return nil, errors.New("the step must lead from the start to the end")
+	case steps > MaxProduct:
+		return nil, fmt.Errorf("there are more than %d numbers", MaxProduct)
+	}
+	list := []any{}
+	for x, end, step := decimal(bounds[0]), decimal(bounds[1]), decimal(bounds[2]); end.Cmp(x) == step.Sign(); x.Add(x, step) {
+		number, _ := x.Float64()
+		list = append(list, number)
+	}
+	return list, nil
+}
 
 func setProduct(args []any) (any, error) {
 	lists, err := mapList(args, readList)

@@ -33,6 +33,8 @@ type Env struct {
 	Lookup func(name string) (any, error)
 	// Function gives a function that is not built in, or nil.
 	Function func(call *hclsyntax.FunctionCallExpr) Func
+	// Functions names what Function gives, for suggestions.
+	Functions []string
 	// Strict makes arithmetic on null an error. Otherwise null is a missing cell, and spreads.
 	Strict bool
 }

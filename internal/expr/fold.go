@@ -174,6 +174,8 @@ func (f *folder) call(e *hclsyntax.FunctionCallExpr) part {
 	args := f.all(e.Args)
 	switch {
 	case IsFunction(e.Name):
+	case f.env.Function == nil || f.env.Function(e) == nil:
+		return f.fail(e.NameRange, f.env.unknownFunction(e.Name))
 	case f.survey == nil:
 		return f.fail(e.Range(), fmt.Errorf("%s is evaluated before the run, so it cannot depend on an item or a row", e.Name))
 	case len(args) > 0 && args[0].known:

@@ -133,6 +133,11 @@ func round(args []any) (any, error) {
 	case digits == 0:
 		return math.Round(x), nil
 	}
+	return strconv.ParseFloat(decimal(x).FloatString(digits), 64)
+}
+
+// decimal gives a number as it is written, not as it is held.
+func decimal(x float64) *big.Rat {
 	written, _ := new(big.Rat).SetString(strconv.FormatFloat(x, 'g', -1, 64))
-	return strconv.ParseFloat(written.FloatString(digits), 64)
+	return written
 }

@@ -14,6 +14,9 @@ import (
 // A Set is a list whose elements are distinct and sorted. In a for, each is its own key.
 type Set []any
 
+// NewSet returns a list's distinct elements as a Set.
+func NewSet(list []any) Set { return sorted(distinct(list)) }
+
 // An Opaque is a value that expressions only pass around, such as a collection. It must be comparable.
 type Opaque interface {
 	// Describe says what it is, as in "a collection".

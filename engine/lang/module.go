@@ -1,0 +1,122 @@
+package lang
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/internal/expr"
+)
+
+var moduleArguments = []string{"source", "for_each", "enabled"}
+
+// module makes a scope. Its variables are evaluated only when it needs them, so that
+// two modules may each take a result of the other.
+func (in *instance) module() (any, error) {
+	body := in.block.Body
+	in.refuseBlocks(body)
+	doc, err := in.moduleSource()
+	if err != nil {
+		dry := *in
+		dry.dry = true
+		for _, attribute := range attributes(body) {
+			if !slices.Contains(moduleArguments, attribute.Name) {
+				_, _ = dry.now(attribute.Expr)
+			}
+		}
+		return nil, err
+	}
+	in.onlyArguments(body, slices.Concat(doc.names("var"), moduleArguments)...)
+	child := in.newScope(doc, in)
+	in.children = append(in.children, child)
+	return moduleValue{child}, nil
+}
+
+func (in *instance) moduleSource() (*document, error) {
+	syntax, err := in.required(in.block, "source")
+	if err != nil {
+		return nil, err
+	}
+	source, err := argument(in, in.block.Body, "source", "", expr.String)
+	if err != nil {
+		return nil, err
+	}
+	path := resolve(in.doc.dir, source)
+	chain := []string{in.display(path)}
+	for s := in.scope; ; s = s.caller.scope {
+		chain = slices.Insert(chain, 0, in.display(s.doc.path))
+		if s.doc.path == path {
+			return nil, errorAt(syntax.Range(), "a module includes itself: %s", strings.Join(chain, " → "))
+		}
+		if len(chain) > maxModuleDepth+1 {
+			return nil, errorAt(syntax.Range(), "modules nest more than %d deep", maxModuleDepth)
+		}
+		if s.caller == nil {
+			break
+		}
+	}
+	doc, err := in.document(path)
+	return doc, at(syntax.Range(), err)
+}
+
+// A moduleValue is an instance of a module. Its attributes are its outputs.
+type moduleValue struct{ scope *scope }
+
+func (m moduleValue) Describe() string { return "the module " + m.scope.caller.address }
+
+func (m moduleValue) Attr(name string) (any, error) {
+	s := m.scope
+	d, ok := s.doc.byAddress["output."+name]
+	if !ok && s.doc.broken[name] {
+		return nil, errReported
+	}
+	if !ok {
+		return nil, expr.Unknown(name, s.doc.names("output"), "%s has no output %q", s.caller.address, name)
+	}
+	built, err := s.refer(s.cells[d])
+	if err != nil {
+		return nil, err
+	}
+	value, err := m.export(built)
+	return withFields(value, s.caller.fields), err
+}
+
+// export reads what an output block built: a cell, or under for_each an object of cells.
+func (m moduleValue) export(built any) (any, error) {
+	switch v := built.(type) {
+	case *cell:
+		return m.scope.refer(v)
+	case *expr.Object:
+		object, all := expr.NewObject(), &waiting{}
+		waited := false
+		for key, element := range v.All() {
+			own, _ := element.(*cell)
+			value, err := m.scope.get(own)
+			if all.absorb(err) {
+				waited = true
+			} else if err != nil {
+				return nil, err
+			}
+			object.Put(key, value)
+		}
+		if waited {
+			return nil, all
+		}
+		return object, nil
+	}
+	return built, nil
+}
+
+// only gives the one output of a module that stands where a collection belongs.
+func (m moduleValue) only() (any, error) {
+	names := m.scope.doc.names("output")
+	if len(names) != 1 {
+		return nil, fmt.Errorf("%s has %d outputs; choose one, as in { for key, m in module.%s : key => m.OUTPUT }",
+			m.scope.caller.address, len(names), m.scope.caller.name)
+	}
+	value, err := m.Attr(names[0])
+	if _, absent := value.(expr.Absent); absent {
+		return nil, nil
+	}
+	return value, err
+}

@@ -1,0 +1,152 @@
+package lang
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/flow/flow/internal/expr"
+)
+
+// destination holds the arguments of an output block, other than value, that say nothing of its format.
+type destination struct {
+	Path        string `flow:"path" doc:"The file to write, in the format of its extension; or with a final slash, a folder. Without it, the output is only a module's export."`
+	Description string `flow:"description" doc:"What the output is, for those who read the pipeline."`
+}
+
+// A writer is the output block that claimed a path.
+type writer struct {
+	address, path string
+	where         hcl.Range
+}
+
+// output gives the cell of its value, which is what a module exports.
+func (in *instance) output() (any, error) {
+	var to destination
+	var options any = &struct{}{}
+	if in.config.OutputOptions != nil {
+		options = in.config.OutputOptions()
+	}
+	d := in.decodeBlock(append([]string{"value"}, sweepArguments...), options, &to)
+	syntax, err := in.required(in.block, "value")
+	if err != nil {
+		return nil, err
+	}
+	own := in.cellOf(syntax)
+	value, err := in.get(own)
+	if to.Path == "" || value == nil && err == nil || err != nil && !waits(err) {
+		return own, nil
+	}
+	d.validate(options)
+	output := &Output{Name: in.shortName(), Path: resolve(in.doc.dir, to.Path), Options: options}
+	output.Folder = strings.HasSuffix(filepath.ToSlash(to.Path), "/")
+	if c, ok := value.(collection); ok {
+		output.Ref = &c.ref
+	} else {
+		output.Value = in.deferred(own, syntax.Range(), tableOrCell)
+	}
+	in.fail(in.claim(output.Path, d.places["path"]))
+	in.pipeline.Outputs = append(in.pipeline.Outputs, output)
+	return own, nil
+}
+
+func (in *instance) cellOf(syntax hclsyntax.Expression) *cell {
+	return &cell{address: in.address, compute: func() (any, error) { return in.eval(syntax) }}
+}
+
+// shortName is an output's or check's address without the word for its block.
+func (in *instance) shortName() string {
+	return in.prefix() + strings.TrimPrefix(in.address, in.prefix()+in.group+".")
+}
+
+// writable refuses a value that is neither one collection nor plain data.
+func writable(value any) error {
+	var err error
+	leaves(value, func(leaf any) {
+		if _, opaque := leaf.(expr.Opaque); opaque {
+			err = fmt.Errorf("value: %w", expectedCollection(value))
+		}
+	})
+	return err
+}
+
+// claim refuses two outputs on one path. Letter case is ignored, as macOS and Windows ignore it.
+func (in *instance) claim(path string, where hcl.Range) error {
+	earlier, taken := in.written[strings.ToLower(path)]
+	if !taken {
+		in.written[strings.ToLower(path)] = writer{in.address, path, where}
+		return nil
+	}
+	advice := "give each its own path"
+	if earlier.where == where {
+		advice = "put each.key, or a variable of the module, in the path"
+	}
+	return errorAt(where, "%s is also written by %s; %s", in.display(path), earlier.address, advice)
+}
+
+// guardSources refuses an output that would replace a file which the pipeline reads.
+func (l *loader) guardSources() {
+	sources := maps.Clone(l.read)
+	for _, node := range l.pipeline.Nodes {
+		for _, file := range node.Files {
+			sources[file.Path] = true
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(l.written)) {
+		if w := l.written[key]; sources[w.path] {
+			l.report(w.address, errorAt(w.where, "%s is a file that the pipeline reads; write the output elsewhere", l.display(w.path)))
+		}
+	}
+}
+
+func (in *instance) check() (any, error) {
+	body := in.block.Body
+	in.refuseBlocks(body)
+	in.onlyArguments(body, "condition", "message", "for_each", "enabled")
+	condition, err := in.required(in.block, "condition")
+	if err != nil {
+		return nil, err
+	}
+	// Without a message, a check is known by its condition.
+	written := in.texts[condition.Range().Filename][condition.Range().Start.Byte:condition.Range().End.Byte]
+	message, where := &cell{compute: func() (any, error) { return strings.Join(strings.Fields(written), " "), nil }}, in.where
+	if attribute, ok := body.Attributes["message"]; ok {
+		message, where = in.cellOf(attribute.Expr), attribute.Expr.Range()
+	}
+	check := &Check{
+		Name:      in.shortName(),
+		Condition: in.deferred(in.cellOf(condition), condition.Range(), verdict),
+		Message:   in.deferred(message, where, func(value any) (any, error) { return expr.String(value) }),
+	}
+	if !in.dry {
+		in.pipeline.Checks = append(in.pipeline.Checks, check)
+	}
+	return nil, nil
+}
+
+// verdict reads a condition. One that a missing cell made null does not hold.
+func verdict(value any) (any, error) {
+	if _, isList := expr.List(value); isList {
+		return nil, errors.New("the condition is a list; wrap it in alltrue() or anytrue()")
+	}
+	if value == nil {
+		return false, nil
+	}
+	return expr.Bool(value)
+}
+
+func tableOrCell(value any) (any, error) {
+	if err := writable(value); err != nil {
+		return nil, err
+	}
+	if rows, err := expr.Table(value); rows != nil || err != nil {
+		return rows, err
+	}
+	return expr.Cell(value)
+}

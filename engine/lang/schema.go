@@ -1,0 +1,114 @@
+package lang
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/flow/flow/engine/stage"
+)
+
+// A field is one parameter, as its struct tags describe it.
+type field struct {
+	name  string
+	index []int
+	typ   reflect.Type
+
+	required, unkeyed, named, block bool
+	enum, vars                      []string
+	min, max                        *float64
+	doc                             string
+}
+
+// A schema lists a parameter struct's fields in order, with those of embedded structs in place.
+type schema []*field
+
+var (
+	inputType = reflect.TypeFor[stage.Input]()
+	fileType  = reflect.TypeFor[stage.File]()
+	pathType  = reflect.TypeFor[stage.Path]()
+	exprType  = reflect.TypeFor[stage.Expr]()
+	modelType = reflect.TypeFor[stage.Model]()
+	sweepType = reflect.TypeFor[stage.Sweep]()
+
+	schemas sync.Map
+)
+
+func schemaOf(t reflect.Type) schema {
+	cached, _ := schemas.Load(t)
+	if s, ok := cached.(schema); ok {
+		return s
+	}
+	var s schema
+	for i := range t.NumField() {
+		own := t.Field(i)
+		tag, tagged := own.Tag.Lookup("flow")
+		switch {
+		case tagged && tag != "-":
+			s = append(s, newField(own, tag))
+		case !tagged && own.Anonymous && own.Type.Kind() == reflect.Struct:
+			for _, inner := range schemaOf(own.Type) {
+				lifted := *inner
+				lifted.index = slices.Concat(own.Index, inner.index)
+				s = append(s, &lifted)
+			}
+		}
+	}
+	schemas.Store(t, s)
+	return s
+}
+
+func newField(own reflect.StructField, tag string) *field {
+	name, rest, _ := strings.Cut(tag, ",")
+	options := commaList(rest)
+	return &field{
+		name: name, index: own.Index, typ: own.Type,
+		required: slices.Contains(options, "required"),
+		unkeyed:  slices.Contains(options, "unkeyed") || leafType(own.Type) == pathType,
+		named:    slices.Contains(options, "named"),
+		block:    slices.Contains(options, "block"),
+		enum:     commaList(own.Tag.Get("enum")),
+		vars:     commaList(own.Tag.Get("vars")),
+		min:      bound(own.Tag.Get("min")),
+		max:      bound(own.Tag.Get("max")),
+		doc:      own.Tag.Get("doc"),
+	}
+}
+
+func commaList(tag string) []string {
+	return strings.FieldsFunc(strings.ReplaceAll(tag, ", ", ","), func(r rune) bool { return r == ',' })
+}
+
+func bound(tag string) *float64 {
+	if number, err := strconv.ParseFloat(tag, 64); err == nil {
+		return &number
+	}
+	return nil
+}
+
+// leafType looks through pointers, slices and maps.
+func leafType(t reflect.Type) reflect.Type {
+	for t != sweepType && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {
+		t = t.Elem()
+	}
+	return t
+}
+
+func (s schema) field(name string) *field {
+	for _, f := range s {
+		if f.name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+func (s schema) names() []string {
+	names := make([]string, len(s))
+	for i, f := range s {
+		names[i] = f.name
+	}
+	return names
+}

@@ -1,0 +1,45 @@
+package lang
+
+import (
+	"strings"
+
+	"github.com/flow/flow/internal/expr"
+)
+
+// shortestSecret keeps a placeholder such as "" or "no" from matching all over a pipeline.
+const shortestSecret = 4
+
+// A secret is one spelling of a string in a sensitive variable.
+type secret struct{ variable, text string }
+
+func (l *loader) keepSecret(variable string, value any) {
+	leaves(value, func(leaf any) {
+		text, ok := leaf.(string)
+		if !ok || len(text) < shortestSecret {
+			return
+		}
+		inHCL, inJSON := expr.Quote(text), jsonText(text)
+		// Messages cut a long string short.
+		start := string([]rune(text)[:min(len([]rune(text)), 40)])
+		for _, spelling := range []string{text, inHCL[1 : len(inHCL)-1], inJSON[1 : len(inJSON)-1], start} {
+			l.secrets = append(l.secrets, secret{variable, spelling})
+		}
+	})
+}
+
+// secretIn names the sensitive variable whose value stands in a text, or gives "".
+func (l *loader) secretIn(text string) string {
+	for _, s := range l.secrets {
+		if strings.Contains(text, s.text) {
+			return s.variable
+		}
+	}
+	return ""
+}
+
+func (l *loader) redact(text string) string {
+	for _, s := range l.secrets {
+		text = strings.ReplaceAll(text, s.text, "(sensitive)")
+	}
+	return text
+}

@@ -1,0 +1,164 @@
+package lang
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/flow/flow/internal/expr"
+)
+
+// A setting is a value that the user gave to a root variable.
+type setting struct {
+	supply
+	err error
+	// typed says that the value is the text after "--var name=", which the variable's type decides how to read.
+	typed bool
+}
+
+func (l *loader) readSettings(root *document) {
+	for name, source := range l.config.Pinned {
+		// A variable that has gone since it was pinned shows in the results, if it mattered.
+		if d, ok := root.byAddress["var."+name]; ok {
+			value, err := constant(source)
+			if err != nil {
+				err = errorAt(d.where, "the pinned value of var.%s: %w", name, err)
+			}
+			l.given[name] = setting{supply: supply{value, d.where, root.dir}, err: err}
+		}
+	}
+	for _, file := range l.config.VarFiles {
+		l.report("", l.readVarFile(root, file))
+	}
+	cwd, err := filepath.Abs(".")
+	l.report("", err)
+	for _, name := range slices.Sorted(maps.Keys(l.config.Vars)) {
+		l.report("", l.set(root, name, setting{supply: supply{value: l.config.Vars[name], dir: cwd}, typed: true}))
+	}
+}
+
+func (l *loader) set(root *document, name string, to setting) error {
+	if _, ok := root.byAddress["var."+name]; !ok {
+		return expr.Unknown(name, root.names("var"), "%s has no variable %q", l.display(root.path), name)
+	}
+	l.given[name] = to
+	return nil
+}
+
+// readVarFile reads lines of name = value, or a JSON object.
+func (l *loader) readVarFile(root *document, file string) error {
+	path, err := filepath.Abs(file)
+	if err != nil {
+		return err
+	}
+	source, err := l.text(path, maxSourceBytes)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(path)
+	if strings.HasPrefix(strings.TrimSpace(source), "{") {
+		return l.readJSONVars(root, path, source)
+	}
+	body, err := l.parse(l.display(path), source)
+	if err != nil {
+		return err
+	}
+	for _, block := range body.Blocks {
+		l.report("", errorAt(block.TypeRange, "a file of variables holds no blocks; write NAME = VALUE on each line"))
+	}
+	for _, attribute := range attributes(body) {
+		value, err := evalConstant(attribute.Expr)
+		to := setting{supply: supply{value, attribute.Expr.Range(), dir}, err: l.report("", err)}
+		l.report("", at(attribute.NameRange, l.set(root, attribute.Name, to)))
+	}
+	return nil
+}
+
+func (l *loader) readJSONVars(root *document, path, source string) error {
+	value, err := constant("jsondecode(" + expr.Quote(source) + ")")
+	if err != nil {
+		return fmt.Errorf("%s: %w", l.display(path), err)
+	}
+	object, _ := expr.AsObject(value)
+	for name, value := range object.All() {
+		to := setting{supply: supply{value: value, dir: filepath.Dir(path)}}
+		if d, ok := root.byAddress["var."+name]; ok {
+			to.where = d.where
+		}
+		l.report("", l.set(root, name, to))
+	}
+	return nil
+}
+
+// constant evaluates HCL that stands in no file and refers to nothing.
+func constant(source string) (any, error) {
+	if err := expr.CheckNesting([]byte(source), "", hclsyntax.LexExpression); err != nil {
+		return nil, fmt.Errorf("%s", err.Error())
+	}
+	syntax, diagnostics := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		return nil, expr.FromDiagnostic(diagnostics[0]).Err
+	}
+	value, err := evalConstant(syntax)
+	if err != nil {
+		// The place, in no file, is dropped so that the caller can give a better one.
+		return nil, fmt.Errorf("%s", err.Error())
+	}
+	return value, nil
+}
+
+func evalConstant(syntax hclsyntax.Expression) (any, error) {
+	compiled, err := expr.Compile(syntax, expr.Env{Strict: true, Lookup: func(name string) (any, error) {
+		return nil, fatal{fmt.Errorf("unknown name %q; this value cannot refer to anything, and text goes in quotes", name)}
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return compiled.Value(nil)
+}
+
+// typeLike guesses how to read --var for a variable that has a default and no type.
+func typeLike(example any) valueType {
+	switch example.(type) {
+	case nil:
+		return anyType
+	case string:
+		return valueType{name: "string"}
+	case float64:
+		return valueType{name: "number"}
+	case bool:
+		return valueType{name: "bool"}
+	}
+	return anyType
+}
+
+// readTyped reads what followed "--var name=". Text stays as typed unless the variable
+// wants something else, so that 007 and 2024-01-31 are not taken for arithmetic.
+func readTyped(text string, shape valueType) (any, error) {
+	trimmed := strings.TrimSpace(text)
+	number, notNumber := expr.Number(trimmed)
+	truth, notBool := expr.Bool(trimmed)
+	switch {
+	case shape.name == "string" || shape.name == "path":
+		return text, nil
+	case trimmed == "null":
+		return nil, nil
+	case strings.IndexAny(trimmed, `[{"`) == 0:
+		value, err := constant(trimmed)
+		if err != nil {
+			summary, _ := cutAdvice(err.Error())
+			return nil, fmt.Errorf(`%s; keep the shell from taking the quotes, as in --var 'names=["a", "b"]'`, summary)
+		}
+		return value, nil
+	case notBool == nil:
+		return truth, nil
+	case notNumber == nil && (shape.name == "number" || jsonText(number) == trimmed):
+		return number, nil
+	}
+	return text, nil
+}

@@ -1,0 +1,155 @@
+package lang
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/flow/flow/internal/expr"
+)
+
+// A supply is a variable's value before its type is applied, and where it came from.
+type supply struct {
+	value any
+	where hcl.Range
+	// dir is what paths in it are relative to.
+	dir string
+}
+
+func (in *instance) variable() (any, error) {
+	body := in.block.Body
+	shape := anyType
+	if attribute, ok := body.Attributes["type"]; ok {
+		var err error
+		if shape, err = parseType(attribute.Expr); err != nil {
+			return nil, err
+		}
+	}
+	from, err := in.supplied(shape)
+	if err != nil {
+		return nil, err
+	}
+	if sensitive, _ := argument(in, body, "sensitive", false, expr.Bool); sensitive && in.late == nil {
+		in.keepSecret(in.address, from.value)
+	}
+	value, err := shape.convert(from.value, func(path string) string { return rebase(path, from.dir, in.doc.dir) })
+	if err != nil {
+		return nil, errorAt(from.where, "var.%s: %w", in.name, err)
+	}
+	return value, nil
+}
+
+// supplied finds a variable's value: the module block's, the user's, or the default.
+func (in *instance) supplied(shape valueType) (supply, error) {
+	fallback, hasDefault := in.block.Body.Attributes["default"]
+	byDefault := func() (supply, error) {
+		value, err := in.eval(fallback.Expr)
+		return supply{value, fallback.Expr.Range(), in.doc.dir}, err
+	}
+	if caller := in.caller; caller != nil {
+		if slices.Contains(moduleArguments, in.name) {
+			return supply{}, errorAt(in.where, "a module's variable cannot be named %q; the module block uses that name", in.name)
+		}
+		attribute, ok := caller.block.Body.Attributes[in.name]
+		if !ok && !hasDefault {
+			_, err := caller.required(caller.block, in.name)
+			return supply{}, err
+		}
+		if ok {
+			value, err := caller.eval(attribute.Expr)
+			if value != nil || err != nil {
+				return supply{value, attribute.Expr.Range(), caller.doc.dir}, err
+			}
+			if !hasDefault {
+				return supply{}, in.explainNull(errorAt(attribute.Expr.Range(), "%s is required, and this is null; give the variable default = null to make it optional", in.name))
+			}
+		}
+		return byDefault()
+	}
+	given, ok := in.given[in.name]
+	switch {
+	case !ok && hasDefault:
+		return byDefault()
+	case !ok:
+		return supply{}, errorAt(in.where, "var.%s has no value; give it with --var %s=VALUE or --var-file, or add a default", in.name, in.name)
+	case !given.typed:
+		return given.supply, given.err
+	}
+	if shape.name == "any" && hasDefault {
+		if example, err := byDefault(); err == nil {
+			shape = typeLike(example.value)
+		}
+	}
+	text, _ := given.value.(string)
+	value, err := readTyped(text, shape)
+	if err != nil {
+		return supply{}, errorAt(in.where, "--var %s: %w", in.name, err)
+	}
+	return supply{value, in.where, given.dir}, nil
+}
+
+// settleVariable checks a variable's block and its validations, and notes a root variable's value.
+func (s *scope) settleVariable(d *declaration) {
+	c := s.cells[d]
+	in := &instance{scope: s, declaration: d, address: c.address}
+	body := d.block.Body
+	s.onlyArguments(body, "default", "type", "description", "sensitive", "validation")
+	_, _ = argument(in, body, "description", "", expr.String)
+	value, err := s.get(c)
+	in.dry = err != nil
+	if attribute, ok := body.Attributes["validation"]; ok {
+		in.fail(errorAt(attribute.NameRange, "validation is a block; leave out the ="))
+	}
+	for _, block := range body.Blocks {
+		if block.Type != "validation" {
+			in.fail(at(block.TypeRange, expr.Unknown(block.Type, []string{"validation"}, "unknown block %q", block.Type)))
+		} else if err := in.validation(block); err != nil && !in.dry {
+			c.err = in.fail(err)
+		}
+	}
+	if s.caller != nil || err != nil {
+		return
+	}
+	if _, ok := s.given[d.name]; ok {
+		s.pipeline.Given = append(s.pipeline.Given, d.name)
+	}
+	if source, err := expr.Source(value); err == nil {
+		s.note(d.name, source)
+		if sensitive, _ := argument(in, body, "sensitive", false, expr.Bool); !sensitive && s.secretIn(source) == "" {
+			s.pipeline.Vars[d.name] = source
+		}
+	}
+}
+
+func (in *instance) validation(block *hclsyntax.Block) error {
+	in.refuseBlocks(block.Body)
+	in.onlyArguments(block.Body, "condition", "error_message", "message")
+	condition, err := in.required(block, "condition")
+	if err != nil {
+		return err
+	}
+	holds, err := argument(in, block.Body, "condition", false, expr.Bool)
+	if err != nil || holds {
+		return err
+	}
+	problem := fmt.Sprintf("var.%s is not valid", in.name)
+	if source, err := expr.Source(in.cells[in.declaration].value); err == nil && len(source) <= 60 {
+		problem = fmt.Sprintf("var.%s cannot be %s", in.name, source)
+	}
+	for _, name := range []string{"error_message", "message"} {
+		if message, _ := argument(in, block.Body, name, "", expr.String); message != "" {
+			problem += "; " + strings.TrimSpace(message)
+		}
+	}
+	where := condition.Range()
+	if in.caller != nil {
+		if attribute, ok := in.caller.block.Body.Attributes[in.name]; ok {
+			where = attribute.Expr.Range()
+		}
+	}
+	return at(where, errors.New(problem))
+}
