@@ -1,0 +1,159 @@
+package agree
+
+import (
+	"math"
+	"slices"
+)
+
+// coded is two raters' values as places among those that either gave. Ranks then
+// follow from counts, so a resample, which weighs each cluster, needs no sorting.
+type coded struct {
+	values  []float64
+	a, b    []int
+	cluster []int
+}
+
+func code(a, b []float64, cluster []int) coded {
+	values := slices.Concat(a, b)
+	slices.Sort(values)
+	values = slices.Compact(values)
+	return coded{values: values, a: places(values, a), b: places(values, b), cluster: cluster}
+}
+
+func places(sorted, values []float64) []int {
+	found := make([]int, len(values))
+	for i, value := range values {
+		found[i], _ = slices.BinarySearch(sorted, value)
+	}
+	return found
+}
+
+// A tally counts how often each rater gave each value.
+type tally struct {
+	coded
+	weights, ofA, ofB []float64
+	n, matches        float64
+}
+
+func (c coded) tally(weights []float64) tally {
+	t := tally{coded: c, weights: weights, ofA: make([]float64, len(c.values)), ofB: make([]float64, len(c.values))}
+	for i, a := range c.a {
+		weight := weights[c.cluster[i]]
+		t.ofA[a] += weight
+		t.ofB[c.b[i]] += weight
+		t.n += weight
+		if a == c.b[i] {
+			t.matches += weight
+		}
+	}
+	return t
+}
+
+// midranks gives each value its mean rank, less a constant.
+func midranks(counts []float64) []float64 {
+	ranks, below := make([]float64, len(counts)), 0.0
+	for i, count := range counts {
+		ranks[i] = below + float64(count/2)
+		below += count
+	}
+	return ranks
+}
+
+// moments returns the mean and the sum of squares of scores that occur counts times.
+func moments(scores, counts []float64) (mean, squares float64) {
+	n, used := 0.0, 0
+	for i, count := range counts {
+		if count > 0 {
+			n, mean, used = n+count, mean+float64(count*scores[i]), used+1
+		}
+	}
+	mean /= n
+	for i, count := range counts {
+		if d := scores[i] - mean; used > 1 {
+			squares += float64(count * d * d)
+		}
+	}
+	return mean, squares
+}
+
+// A spread holds the means and the sums of squares and products of two raters' scores.
+type spread struct{ meanA, meanB, aa, bb, ab float64 }
+
+func (t tally) spread(scoresA, scoresB []float64) (s spread) {
+	s.meanA, s.aa = moments(scoresA, t.ofA)
+	s.meanB, s.bb = moments(scoresB, t.ofB)
+	if s.aa == 0 || s.bb == 0 {
+		return s
+	}
+	for i, a := range t.a {
+		s.ab += float64(t.weights[t.cluster[i]] * (scoresA[a] - s.meanA) * (scoresB[t.b[i]] - s.meanB))
+	}
+	return s
+}
+
+func (s spread) correlation() float64 {
+	return max(-1, min(1, s.ab/float64(math.Sqrt(s.aa)*math.Sqrt(s.bb))))
+}
+
+func (t tally) spearman() float64 {
+	s := t.spread(midranks(t.ofA), midranks(t.ofB))
+	return max(-1, min(1, s.ab/math.Sqrt(s.aa*s.bb)))
+}
+
+// kappa is Cohen's.
+func (t tally) kappa() float64 {
+	chance := 0.0
+	for i, count := range t.ofA {
+		chance += float64(count * t.ofB[i])
+	}
+	return (float64(t.n*t.matches) - chance) / (float64(t.n*t.n) - chance)
+}
+
+// weightedKappa is Cohen's with squared differences of the scores for weights.
+func (t tally) weightedKappa(scores []float64) float64 {
+	s := t.spread(scores, scores)
+	gap := s.meanA - s.meanB
+	return 2 * s.ab / (s.aa + s.bb + float64(t.n*gap*gap))
+}
+
+// alpha is Krippendorff's, for two raters.
+func (t tally) alpha(level string) float64 {
+	counts := make([]float64, len(t.values))
+	for i := range counts {
+		counts[i] = t.ofA[i] + t.ofB[i]
+	}
+	if level == nominal {
+		return alphaOf(t.n-t.matches, counts, nil)
+	}
+	scores, observed := alphaScores(level, t.values, counts), 0.0
+	for i, a := range t.a {
+		d := scores[a] - scores[t.b[i]]
+		observed += float64(t.weights[t.cluster[i]] * d * d)
+	}
+	return alphaOf(observed, counts, scores)
+}
+
+// alphaScores places values so that Krippendorff's distance is their squared difference. Classes have no places.
+func alphaScores(level string, values, counts []float64) []float64 {
+	switch level {
+	case nominal:
+		return nil
+	case ordinal:
+		return midranks(counts)
+	}
+	return values
+}
+
+// alphaOf takes the distance summed over each two ratings of a unit, divided in each unit by its ratings less one.
+func alphaOf(observed float64, counts, scores []float64) float64 {
+	n, expected := 0.0, 0.0
+	for _, count := range counts {
+		expected += float64(n * count)
+		n += count
+	}
+	if scores != nil {
+		_, squares := moments(scores, counts)
+		expected = float64(n * squares)
+	}
+	return 1 - (n-1)*observed/expected
+}

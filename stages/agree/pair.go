@@ -1,0 +1,167 @@
+package agree
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/flow/flow/internal/stats"
+)
+
+// A pair is the units that two raters both rated.
+type pair struct {
+	a, b, level string
+	units       coded
+	// steps are the places of units.values on the scale, by which kappa is weighted.
+	steps []float64
+	items []itemFigures
+	// pooled holds z-scores within each item, and means a value for each item.
+	pooled, means coded
+}
+
+type itemFigures struct {
+	item, n                  int
+	exact, rho, meanA, meanB float64
+}
+
+// pairs lists the raters that are compared. Of many raters, two who share no unit are no pair.
+func (a *Agree) pairs(s *sheet) ([]*pair, error) {
+	if len(s.raters) < 2 {
+		return nil, fmt.Errorf("there is one rater, %q: does rater_column name a column of the input?", s.raters[0].name)
+	}
+	reference := slices.IndexFunc(s.raters, func(r *rater) bool { return r.name == a.Reference })
+	if a.Reference != "" && reference < 0 {
+		return nil, fmt.Errorf("reference: there is no rater %q", a.Reference)
+	}
+	var pairs []*pair
+	for i, first := range s.raters {
+		for j, second := range s.raters {
+			if reference < 0 && i < j || j == reference && i != j {
+				if p := newPair(s, first, second); len(p.items) > 0 || first.input != second.input {
+					pairs = append(pairs, p)
+				}
+			}
+		}
+	}
+	return pairs, nil
+}
+
+func newPair(s *sheet, first, second *rater) *pair {
+	var a, b []float64
+	var clusters, items []int
+	rest := second.ratings
+	for _, own := range first.ratings {
+		for len(rest) > 0 && rest[0].unit < own.unit {
+			rest = rest[1:]
+		}
+		if len(rest) > 0 && rest[0].unit == own.unit {
+			a, b = append(a, own.value), append(b, rest[0].value)
+			clusters, items = append(clusters, s.cluster(own.unit)), append(items, s.itemOf[own.unit])
+		}
+	}
+	p := &pair{a: first.name, b: second.name, level: s.Level, units: code(a, b, clusters)}
+	if p.steps = p.units.values; s.Level == ordinal {
+		p.steps = nil
+		for _, step := range places(s.scale, p.units.values) {
+			p.steps = append(p.steps, float64(step))
+		}
+	}
+
+	var za, zb, meansA, meansB []float64
+	var meanClusters []int
+	for from, to := 0, 0; from < len(items); from = to {
+		matches := 0.0
+		for ; to < len(items) && items[to] == items[from]; to++ {
+			if a[to] == b[to] {
+				matches++
+			}
+		}
+		x, y := a[from:to], b[from:to]
+		figures := itemFigures{items[from], len(x), matches / float64(len(x)), stats.Spearman(x, y), stats.Mean(x), stats.Mean(y)}
+		p.items = append(p.items, figures)
+		za, zb = append(za, stats.ZScores(x)...), append(zb, stats.ZScores(y)...)
+		meansA, meansB, meanClusters = append(meansA, figures.meanA), append(meansB, figures.meanB), append(meanClusters, clusters[from])
+	}
+	if s.Level != nominal && s.hasItemRows() {
+		p.pooled, p.means = code(za, zb, clusters), code(meansA, meansB, meanClusters)
+	}
+	return p
+}
+
+// hasItemRows says that there are several items, and several rows to an item,
+// so that agreement within items and between them are different questions.
+func (s *sheet) hasItemRows() bool { return len(s.items) > 1 && len(s.itemOf) > len(s.items) }
+
+func figureNames(level string) []string {
+	if level == nominal {
+		return []string{"exact", "kappa", "alpha", "macro_f1"}
+	}
+	return []string{"exact", "kappa", "alpha", "kappa_weighted", "rho", "pearson", "shift",
+		"rho_within", "rho_pooled", "rho_means", "above_zero", "above_half"}
+}
+
+// figures gives what figureNames names, with each cluster counted as often as its weight.
+func (p *pair) figures(weights []float64) []float64 {
+	t := p.units.tally(weights)
+	figures := []float64{t.matches / t.n, t.kappa(), t.alpha(p.level)}
+	if p.level == nominal {
+		return append(figures, t.macroF1())
+	}
+	linear := t.spread(t.values, t.values)
+	rho := t.spearman()
+	figures = append(figures, t.weightedKappa(p.steps), rho, linear.correlation(), linear.meanA-linear.meanB)
+	if len(p.pooled.a) == 0 {
+		if len(p.items) == 1 {
+			return append(figures, rho, rho, math.NaN(), above(rho, 0), above(rho, 0.5))
+		}
+		return append(figures, math.NaN(), math.NaN(), rho, math.NaN(), math.NaN())
+	}
+	var n, sum, positive, strong float64
+	for _, item := range p.items {
+		if weight := weights[item.item]; !math.IsNaN(item.rho) {
+			n, sum = n+weight, sum+float64(weight*item.rho)
+			positive, strong = positive+float64(weight*above(item.rho, 0)), strong+float64(weight*above(item.rho, 0.5))
+		}
+	}
+	return append(figures, sum/n, p.pooled.tally(weights).spearman(), p.means.tally(weights).spearman(), positive/n, strong/n)
+}
+
+func above(rho, bound float64) float64 {
+	switch {
+	case math.IsNaN(rho):
+		return rho
+	case rho > bound:
+		return 1
+	}
+	return 0
+}
+
+// hits counts, for each value, the units to which both raters gave it.
+func (t tally) hits() []float64 {
+	hits := make([]float64, len(t.values))
+	for i, a := range t.a {
+		if a == t.b[i] {
+			hits[a] += t.weights[t.cluster[i]]
+		}
+	}
+	return hits
+}
+
+func (t tally) f1() []float64 {
+	scores := t.hits()
+	for i := range scores {
+		scores[i] = 2 * scores[i] / (t.ofA[i] + t.ofB[i])
+	}
+	return scores
+}
+
+func (t tally) macroF1() float64 { return stats.Mean(t.f1()) }
+
+// disjoint says that both raters used several classes, and no class was used by both.
+func (p *pair) disjoint() bool {
+	used := make([]bool, len(p.units.values))
+	for _, a := range p.units.a {
+		used[a] = true
+	}
+	return len(used) > 2 && !slices.ContainsFunc(p.units.b, func(b int) bool { return used[b] })
+}

@@ -1,0 +1,235 @@
+package agree
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/shape"
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/table"
+)
+
+const maxRaters = 1000
+
+// A part is the rows that one rater gave one item, and their ratings.
+type part struct {
+	rater string
+	rows  *stage.Table
+	cells []any
+}
+
+// read lines up all ratings, an item at a time.
+func (a *Agree) read(t stage.Task) (*sheet, error) {
+	inputs := a.inputs()
+	byID := make([]map[string]stage.Item, len(inputs))
+	var ids []string
+	for i, input := range inputs {
+		byID[i] = map[string]stage.Item{}
+		for _, item := range t.Items(input.Input) {
+			byID[i][item.ID], ids = item, append(ids, item.ID)
+		}
+	}
+	slices.SortFunc(ids, table.Natural)
+	s := newSheet(a, slices.Compact(ids))
+	for item, id := range s.items {
+		var parts []part
+		for i, input := range inputs {
+			own, err := a.parts(input.Key, byID[i], id)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", place(input.Key, id), err)
+			}
+			for _, p := range own {
+				if err := s.enrol(p.rater, i); err != nil {
+					return nil, err
+				}
+			}
+			parts = append(parts, own...)
+		}
+		if err := a.match(s, item, parts); err != nil {
+			return nil, err
+		}
+	}
+	for i, input := range inputs {
+		if !slices.ContainsFunc(s.raters, func(r *rater) bool { return r.input == i }) {
+			s.raters = append(s.raters, &rater{name: input.Key, input: i})
+		}
+	}
+	s.finish()
+	return s, nil
+}
+
+func place(rater, id string) string {
+	if id == "" {
+		return rater
+	}
+	return rater + ", item " + id
+}
+
+// parts divides an input's rows for one item among its raters.
+func (a *Agree) parts(name string, items map[string]stage.Item, id string) ([]part, error) {
+	item, ok := items[id]
+	if !ok {
+		return nil, nil
+	}
+	rows, err := item.Value.AsTable()
+	if err != nil || len(rows.Rows) == 0 {
+		return nil, err
+	}
+	column := cmp.Or(a.Columns[name], a.Column)
+	at, err := rows.Require(column)
+	label, labelled := item.Labels[column]
+	if err != nil && !labelled {
+		// A text whose label was left empty has no such label, and is unrated.
+		if a.Optional || item.Value.Type() == stage.BytesType && anyLabelled(items, column) {
+			return nil, nil
+		}
+		return nil, err
+	}
+	var parts []part
+	who, places := -1, map[string]int{}
+	if a.RaterColumn != "" {
+		who = rows.Index(a.RaterColumn)
+	}
+	for r, row := range rows.Rows {
+		rater, cell := name, any(label)
+		if who >= 0 {
+			if rater = strings.TrimSpace(table.Format(row[who])); rater == "" {
+				return nil, fmt.Errorf("column %q, row %d: the cell is empty", a.RaterColumn, r+1)
+			}
+		}
+		if at >= 0 {
+			cell = row[at]
+		}
+		if _, ok := places[rater]; !ok {
+			places[rater], parts = len(parts), append(parts, part{rater: rater, rows: &stage.Table{Columns: rows.Columns}})
+		}
+		p := &parts[places[rater]]
+		p.rows.Rows, p.cells = append(p.rows.Rows, row), append(p.cells, cell)
+	}
+	return parts, nil
+}
+
+func anyLabelled(items map[string]stage.Item, label string) bool {
+	for _, item := range items {
+		if _, ok := item.Labels[label]; ok {
+			return true
+		}
+	}
+	return false
+}
+
+// match finds the unit of each rating of one item, and enters it in the sheet.
+func (a *Agree) match(s *sheet, item int, parts []part) error {
+	id := s.items[item]
+	on, err := a.matchColumns(parts)
+	if err != nil {
+		return fmt.Errorf("%s: %w", place("the ratings", id), err)
+	}
+	byRater := make([]map[string]float64, len(parts))
+	var keys []string
+	for i, p := range parts {
+		if byRater[i], err = a.keyed(s, p, on); err != nil {
+			return fmt.Errorf("%s: %w", place(p.rater, id), err)
+		}
+		for key := range byRater[i] {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, table.Natural)
+	keys = slices.Compact(keys)
+	for _, key := range keys {
+		for i, p := range parts {
+			if value, ok := byRater[i][key]; ok && !math.IsNaN(value) {
+				r := s.byName[p.rater]
+				r.ratings = append(r.ratings, rating{unit: len(s.itemOf), value: value})
+			}
+		}
+		s.itemOf = append(s.itemOf, item)
+	}
+	return nil
+}
+
+// matchColumns chooses the columns that name a unit. With none, rows are matched in order.
+func (a *Agree) matchColumns(parts []part) ([]string, error) {
+	if len(a.On) > 0 || a.Bins > 0 || len(parts) == 0 {
+		return a.On, nil
+	}
+	if !slices.ContainsFunc(parts, func(p part) bool { return p.rows.Index("segment") < 0 }) {
+		return []string{"segment"}, sameCuts(parts)
+	}
+	for _, p := range parts[1:] {
+		if len(p.cells) != len(parts[0].cells) {
+			return nil, fmt.Errorf("%s has %d rows and %s has %d: set on to the columns that match them, or rater_column if they are several raters'",
+				parts[0].rater, len(parts[0].cells), p.rater, len(p.cells))
+		}
+	}
+	return nil, nil
+}
+
+// sameCuts refuses segments that share a number but not a place in the text.
+func sameCuts(parts []part) error {
+	const rounding = 0.005
+	type cut struct {
+		rater      string
+		start, end float64
+	}
+	cuts := map[string]cut{}
+	for _, p := range parts {
+		segments, _ := p.rows.Strings("segment")
+		starts, _ := p.rows.Floats("start")
+		ends, _ := p.rows.Floats("end")
+		for r := range min(len(starts), len(ends)) {
+			if first, ok := cuts[segments[r]]; !ok {
+				cuts[segments[r]] = cut{p.rater, starts[r], ends[r]}
+			} else if math.Abs(first.start-starts[r]) > rounding || math.Abs(first.end-ends[r]) > rounding {
+				return fmt.Errorf(`%s and %s cut segment %s differently: set bins to compare them by place, or on = ["segment"] to go by number`, first.rater, p.rater, segments[r])
+			}
+		}
+	}
+	return nil
+}
+
+// keyed returns a part's ratings as numbers, by the name of their unit.
+func (a *Agree) keyed(s *sheet, p part, on []string) (map[string]float64, error) {
+	values := make([]float64, len(p.cells))
+	for r, cell := range p.cells {
+		var err error
+		if values[r], err = s.number(cell); err != nil {
+			return nil, fmt.Errorf("row %d: %w", r+1, err)
+		}
+	}
+	if a.Bins > 0 {
+		spans, err := shape.Spans(p.rows, values)
+		if err != nil {
+			return nil, err
+		}
+		values = stats.Rebin(spans, a.Bins)
+	}
+	keys := make([]string, len(values))
+	for _, column := range on {
+		cells, err := p.rows.Strings(column)
+		if err != nil {
+			return nil, fmt.Errorf("on: %w", err)
+		}
+		for r, cell := range cells {
+			keys[r] += fmt.Sprintf(" %s %q", column, strings.TrimSpace(cell))
+		}
+	}
+	byKey := make(map[string]float64, len(values))
+	for r, value := range values {
+		if len(on) == 0 {
+			keys[r] = strconv.Itoa(r)
+		}
+		if earlier, ok := byKey[keys[r]]; !ok || math.IsNaN(earlier) {
+			byKey[keys[r]] = value
+		} else if earlier != value && !math.IsNaN(value) {
+			return nil, fmt.Errorf("two rows rate%s differently: add a column to on, or set rater_column", keys[r])
+		}
+	}
+	return byKey, nil
+}

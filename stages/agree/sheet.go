@@ -1,0 +1,146 @@
+package agree
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/table"
+)
+
+// A sheet holds every rating as a number. Classes that are words are numbered.
+type sheet struct {
+	*Agree
+	items []string
+	// itemOf gives each unit's item. An item's units are together.
+	itemOf []int
+	raters []*rater
+	byName map[string]*rater
+	// classes are spelled as they were first seen, and found by their folded names.
+	classes []string
+	classOf map[string]int
+	// scale is every value that occurs, or that order lists, from the lowest.
+	scale []float64
+}
+
+type rater struct {
+	name  string
+	input int
+	// ratings are in the order of their units.
+	ratings []rating
+}
+
+type rating struct {
+	unit  int
+	value float64
+}
+
+func newSheet(a *Agree, items []string) *sheet {
+	s := &sheet{Agree: a, items: items, byName: map[string]*rater{}, classes: slices.Clone(a.Order), classOf: map[string]int{}}
+	for i, class := range a.Order {
+		s.classOf[a.fold(class)], s.scale = i, append(s.scale, float64(i))
+	}
+	return s
+}
+
+func (a *Agree) fold(class string) string {
+	if class = strings.TrimSpace(class); a.MatchCase {
+		return class
+	}
+	return strings.ToLower(class)
+}
+
+func (s *sheet) enrol(name string, input int) error {
+	if known, ok := s.byName[name]; ok {
+		if known.input != input {
+			return fmt.Errorf("two inputs have a rater named %q", name)
+		}
+		return nil
+	}
+	if len(s.raters) == maxRaters {
+		return fmt.Errorf("there are more than %d raters", maxRaters)
+	}
+	s.byName[name] = &rater{name: name, input: input}
+	s.raters = append(s.raters, s.byName[name])
+	return nil
+}
+
+func (s *sheet) named() bool { return s.Level == nominal || len(s.Order) > 0 }
+
+// number reads a rating. An empty cell is NaN.
+func (s *sheet) number(cell any) (float64, error) {
+	if value, ok := cell.(float64); ok && !s.named() && math.Abs(value) <= 1e100 {
+		return value, nil
+	}
+	text := strings.TrimSpace(table.Format(cell))
+	if text == "" {
+		return math.NaN(), nil
+	}
+	if !s.named() {
+		value, err := strconv.ParseFloat(text, 64)
+		if err != nil || !(math.Abs(value) <= 1e100) {
+			return 0, fmt.Errorf(`%q is not a number that can be compared: for classes, set level = "nominal", or list them in order`, text)
+		}
+		return value, nil
+	}
+	class, ok := s.classOf[s.fold(text)]
+	if !ok {
+		if len(s.Order) > 0 {
+			return 0, fmt.Errorf("%q is not in order %q", text, s.Order)
+		}
+		class = len(s.classes)
+		s.classOf[s.fold(text)], s.classes = class, append(s.classes, text)
+	}
+	return float64(class), nil
+}
+
+// finish sorts the raters and classes, so that the order of a file's rows changes nothing.
+func (s *sheet) finish() {
+	slices.SortFunc(s.raters, func(a, b *rater) int { return cmp.Or(a.input-b.input, table.Natural(a.name, b.name)) })
+	unsorted := s.named() && len(s.Order) == 0
+	met := slices.Clone(s.classes)
+	if unsorted {
+		slices.SortFunc(s.classes, func(a, b string) int { return table.Natural(s.fold(a), s.fold(b)) })
+		for i, class := range s.classes {
+			s.classOf[s.fold(class)] = i
+		}
+	}
+	for _, r := range s.raters {
+		for i := range r.ratings {
+			value := &r.ratings[i].value
+			if unsorted {
+				*value = float64(s.classOf[s.fold(met[int(*value)])])
+			}
+			s.scale = append(s.scale, *value)
+		}
+	}
+	slices.Sort(s.scale)
+	s.scale = slices.Compact(s.scale)
+}
+
+// class is the cell that stands for a value in a result.
+func (s *sheet) class(value float64) any {
+	if s.named() {
+		return s.classes[int(value)]
+	}
+	return value
+}
+
+// A cluster is what the bootstrap draws: an item, since its rows are not
+// independent, or a row if the ratings are all in one item.
+func (s *sheet) cluster(unit int) int {
+	if len(s.items) == 1 {
+		return unit
+	}
+	return s.itemOf[unit]
+}
+
+func (s *sheet) clusters() int {
+	if len(s.items) == 1 {
+		return len(s.itemOf)
+	}
+	return len(s.items)
+}
