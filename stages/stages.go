@@ -3,12 +3,15 @@ package stages
 
 import (
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/stages/agree"
 	"github.com/flow/flow/stages/cluster"
+	"github.com/flow/flow/stages/compare"
 	"github.com/flow/flow/stages/curve"
 	"github.com/flow/flow/stages/exec"
 	"github.com/flow/flow/stages/feature"
 	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
+	"github.com/flow/flow/stages/summary"
 )
 
 // Builtin returns the kinds that ship with flow.
@@ -18,6 +21,9 @@ func Builtin() []stage.Kind {
 		segment.Kind(),
 		feature.Kind(),
 		rate.Kind(),
+		agree.Kind(),
+		compare.Kind(),
+		summary.Kind(),
 		exec.Kind(),
 		curve.Kind(),
 		cluster.Kind(),
