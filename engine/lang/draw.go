@@ -1,0 +1,143 @@
+package lang
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A drawing is a pipeline as boxes and arrows.
+type drawing struct {
+	boxes  []box
+	arrows []arrow
+}
+
+type box struct {
+	label string
+	look  look
+}
+
+// A look is a box's shape: the brackets around its label in Mermaid, and its attributes in DOT.
+type look struct{ open, close, dot string }
+
+var (
+	corpusLook  = look{"[(", ")]", "shape=cylinder"}
+	modelLook   = look{"{{", "}}", "shape=hexagon"}
+	perItemLook = look{"(", ")", "shape=box, style=rounded"}
+	gatherLook  = look{"[[", "]]", "shape=box, peripheries=2"}
+	outputLook  = look{"[/", "/]", "shape=note"}
+	checkLook   = look{"([", "])", "shape=ellipse"}
+)
+
+type arrow struct {
+	from, to int
+	label    string
+	dashed   bool
+}
+
+func (p *Pipeline) draw() *drawing {
+	d := &drawing{}
+	index, drawn := map[any]int{}, map[arrow]bool{}
+	add := func(thing any, label string, look look) {
+		index[thing] = len(d.boxes)
+		d.boxes = append(d.boxes, box{label, look})
+	}
+	connect := func(a arrow) {
+		if a.to = len(d.boxes) - 1; !drawn[a] {
+			drawn[a] = true
+			d.arrows = append(d.arrows, a)
+		}
+	}
+	reads := func(refs ...Ref) {
+		for _, ref := range refs {
+			a := arrow{from: index[ref.Node]}
+			if !ref.Bare && len(ref.Node.Spec.Results) > 1 {
+				a.label = ref.Result
+			}
+			connect(a)
+		}
+	}
+	for _, model := range p.Models {
+		add(model, model.Name, modelLook)
+	}
+	for _, node := range p.Nodes {
+		add(node, node.Name, lookOf(node))
+		for _, input := range node.Inputs {
+			reads(input.Ref)
+		}
+		for _, use := range node.Models {
+			connect(arrow{from: index[use.Model], dashed: true})
+		}
+	}
+	for _, output := range p.Outputs {
+		path := relative(filepath.Dir(p.File), output.Path)
+		if output.Folder {
+			path += "/"
+		}
+		if add(output, path, outputLook); output.Ref != nil {
+			reads(*output.Ref)
+		} else {
+			reads(output.Value.Needs()...)
+		}
+	}
+	for _, check := range p.Checks {
+		add(check, "check "+check.Name, checkLook)
+		reads(slices.Concat(check.Condition.Needs(), check.Message.Needs())...)
+	}
+	return d
+}
+
+func lookOf(node *Node) look {
+	switch {
+	case node.Source != nil:
+		return corpusLook
+	case node.Spec.Gather:
+		return gatherLook
+	}
+	return perItemLook
+}
+
+// Mermaid draws the pipeline as a flowchart. A stage that gathers has a double border.
+func (p *Pipeline) Mermaid() string {
+	escape := strings.NewReplacer(`"`, "#quot;", "#", "#35;", "<", "#lt;", ">", "#gt;", "&", "#amp;", "`", "#96;", "\n", " ").Replace
+	d := p.draw()
+	var out strings.Builder
+	out.WriteString("flowchart TD\n")
+	for i, b := range d.boxes {
+		fmt.Fprintf(&out, "  n%d%s\"%s\"%s\n", i, b.look.open, escape(b.label), b.look.close)
+	}
+	for _, a := range d.arrows {
+		line := "-->"
+		if a.dashed {
+			line = "-.->"
+		}
+		if a.label != "" {
+			line += `|"` + escape(a.label) + `"|`
+		}
+		fmt.Fprintf(&out, "  n%d %s n%d\n", a.from, line, a.to)
+	}
+	return out.String()
+}
+
+// DOT draws what Mermaid does, for Graphviz.
+func (p *Pipeline) DOT() string {
+	escape := strings.NewReplacer(`"`, `\"`, `\`, `\\`, "&", "&amp;", "\n", " ").Replace
+	d := p.draw()
+	var out strings.Builder
+	out.WriteString("digraph flow {\n  node [fontname=\"Helvetica\"];\n  edge [fontname=\"Helvetica\", fontsize=10];\n")
+	for i, b := range d.boxes {
+		fmt.Fprintf(&out, "  n%d [label=\"%s\", %s];\n", i, escape(b.label), b.look.dot)
+	}
+	for _, a := range d.arrows {
+		style := ""
+		if a.dashed {
+			style = " [style=dashed]"
+		} else if a.label != "" {
+			style = ` [label="` + escape(a.label) + `"]`
+		}
+		fmt.Fprintf(&out, "  n%d -> n%d%s;\n", a.from, a.to, style)
+	}
+	out.WriteString("}\n")
+	return out.String()
+}
