@@ -63,7 +63,7 @@ func (g *grid) newColumn(at int, names []string) *column {
 	if at < len(names) {
 		c.name = names[at]
 	}
-	c.keepText = slices.Contains(g.Strings, c.name)
+	c.keepText = slices.Contains(g.Strings, c.name) || g.ignores(c.name)
 	c.point.parse = func(text string) (any, bool) { return parseNumber(text, '.') }
 	c.comma.parse = func(text string) (any, bool) { return parseNumber(text, ',') }
 	c.truth.parse = func(text string) (any, bool) { return parseBool(text) }

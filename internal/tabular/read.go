@@ -64,6 +64,8 @@ type Options struct {
 	Strings []string
 	// Numbers lists columns in which a cell that is neither a number nor missing is an error.
 	Numbers []string
+	// Ignore, if set, names columns to leave out. Nothing in them is an error or a warning.
+	Ignore func(column string) bool
 	// Warn, if set, hears of what was read in a way that the user may not have meant.
 	Warn func(format string, args ...any)
 }
@@ -131,6 +133,22 @@ type Reader struct {
 // of a sheet or Parquet file) on which it starts. Visit may keep the cells.
 func (r *Reader) Each(visit func(line int, cells []any) error) error { return r.each(visit) }
 
+func (r *Reader) without(ignore func(column string) bool) *Reader {
+	return &Reader{slices.DeleteFunc(slices.Clone(r.Columns), ignore), func(visit func(int, []any) error) error {
+		return r.each(func(line int, cells []any) error {
+			kept := cells[:0]
+			for at, cell := range cells {
+				if !ignore(r.Columns[at]) {
+					kept = append(kept, cell)
+				}
+			}
+			return visit(line, kept)
+		})
+	}}
+}
+
+func (o *Options) ignores(column string) bool { return o.Ignore != nil && o.Ignore(column) }
+
 // Open finds a file's columns and their types. It calls open once for each pass
 // over the file, and name is for messages and the format.
 func Open(name string, open func() (io.ReadCloser, error), o Options) (*Reader, error) {
@@ -144,6 +162,14 @@ func Open(name string, open func() (io.ReadCloser, error), o Options) (*Reader, 
 	if s.Format == "" {
 		s.Format, _ = FormatOf(name)
 	}
+	reader, err := s.openFormat()
+	if err != nil || o.Ignore == nil {
+		return reader, err
+	}
+	return reader.without(o.Ignore), nil
+}
+
+func (s *source) openFormat() (*Reader, error) {
 	switch s.Format {
 	case CSV, TSV, Aligned: // spreadsheets save tab-separated text as .txt
 		return s.openDelimited()
@@ -226,7 +252,7 @@ func (s *source) checkColumns(line int, names []string) error {
 	}
 	seen := make(map[string]bool, len(names))
 	for _, name := range names {
-		if seen[name] {
+		if seen[name] && !s.ignores(name) {
 			return s.errorf(line, "two columns are named %q", name)
 		}
 		seen[name] = true

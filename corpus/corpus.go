@@ -1,0 +1,124 @@
+// Package corpus reads folders, manifests, tables and Gutenberg ebooks into collections.
+package corpus
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/tabular"
+)
+
+// Kind returns what decodes corpus blocks.
+func Kind() stage.SourceKind {
+	return stage.SourceKind{
+		Version: 1,
+		Summary: "Items from a folder of files, a manifest or a table.",
+		Doc: "Set one of `files`, `manifest` and `table`. A file's id is its path below the glob's fixed folder, less the extension. " +
+			"A manifest gives each text its labels, and can cut it from a longer file or a Project Gutenberg ebook. " +
+			"A table gives an item for each row, and its other columns become labels.",
+		New: func() stage.Source { return &Corpus{Paragraphs: autoParagraphs} },
+	}
+}
+
+// A Corpus is a corpus block.
+type Corpus struct {
+	Glob     string   `flow:"files" doc:"A glob, such as \"texts/*.txt\" or \"texts/**/*.{txt,md}\"."`
+	Exclude  []string `flow:"exclude" doc:"Globs of files to leave out. One with no slash matches a file's name in any folder."`
+	Manifest string   `flow:"manifest" doc:"A YAML or CSV file with a row for each text."`
+	Table    string   `flow:"table" doc:"A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file."`
+
+	ID        string   `flow:"id" doc:"The table's column of ids. Unset, it is the column \"id\", or else rows are numbered from 1. With group_by or whole, rows are sorted by it."`
+	Text      string   `flow:"text" doc:"The table's column of texts. Unset, it is the column \"text\", or else an item is its row, as a table."`
+	GroupBy   string   `flow:"group_by" doc:"Makes one item of the rows that share a value in this column: a table, or their texts joined if text is set."`
+	Whole     bool     `flow:"whole" doc:"Makes one item of the whole table."`
+	Columns   []string `flow:"columns" doc:"The only other columns to keep. A change to the rest then changes no item."`
+	Strings   []string `flow:"strings" doc:"Columns to keep as typed, and never read as numbers or dates."`
+	SkipEmpty bool     `flow:"skip_empty" doc:"Leaves out the rows with no text, which otherwise fail."`
+	tabular.Layout
+
+	Clean      *bool  `flow:"clean" doc:"Joins wrapped lines, drops Project Gutenberg's header and footer, and evens out quotes, dashes and italics. Unset, files are cleaned and a table's texts are not."`
+	Paragraphs string `flow:"paragraphs" enum:"auto,blank-lines,lines" doc:"What ends a paragraph, for cleaning. auto takes blank lines, unless the text has none and its lines are too long to be wrapped."`
+
+	// matched is what Files last found, so that Entries gives just the files that were keyed.
+	matched []string
+}
+
+// Validate checks that the settings fit the one source that is named.
+func (c *Corpus) Validate() error {
+	sources := slices.DeleteFunc([]string{c.Glob, c.Manifest, c.Table}, func(source string) bool { return source == "" })
+	if len(sources) != 1 {
+		return stage.Invalid("files", "a corpus needs exactly one of files, manifest and table")
+	}
+	problems := c.Problems()
+	refuse := func(reason string, given map[string]bool) {
+		for name, set := range given {
+			if set {
+				problems[name] = reason
+			}
+		}
+	}
+	if c.Table == "" {
+		refuse("applies only to a table", map[string]bool{
+			"id": c.ID != "", "text": c.Text != "", "group_by": c.GroupBy != "", "whole": c.Whole,
+			"columns": c.Columns != nil, "skip_empty": c.SkipEmpty,
+		})
+	}
+	if c.Glob == "" {
+		refuse("applies only to files", map[string]bool{"exclude": c.Exclude != nil})
+	} else {
+		refuse("applies only to a table or a manifest", map[string]bool{
+			"strings": c.Strings != nil, "separator": c.Separator != "", "decimal": c.Decimal != "",
+			"dates": c.Dates != "", "sheet": c.Sheet != "", "header_row": c.HeaderRow != 0,
+		})
+	}
+	refuse("is not a valid glob: a bracket or brace is left open", map[string]bool{
+		"files":   !doublestar.ValidatePattern(c.Glob),
+		"exclude": slices.ContainsFunc(c.Exclude, func(glob string) bool { return !doublestar.ValidatePattern(glob) }),
+	})
+	refuse("cannot be set with whole", map[string]bool{"group_by": c.Whole && c.GroupBy != ""})
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(problems)) {
+		errs = append(errs, stage.Invalid(name, "%s", problems[name]))
+	}
+	return errors.Join(errs...)
+}
+
+// Files lists the local files that Entries reads.
+func (c *Corpus) Files(dir string) (names []string, err error) {
+	switch {
+	case c.Table != "":
+		return []string{slashed(c.Table)}, nil
+	case c.Manifest != "":
+		return c.manifestFiles(dir)
+	}
+	c.matched, err = c.match(dir)
+	return slices.Clone(c.matched), err
+}
+
+// Entries gives the items.
+func (c *Corpus) Entries(ctx context.Context, files stage.Reader, add func(stage.Entry) error) error {
+	switch {
+	case c.Table != "":
+		return c.tableEntries(ctx, files, add)
+	case c.Manifest != "":
+		return c.manifestEntries(ctx, files, add)
+	}
+	return c.fileEntries(ctx, files, add)
+}
+
+// slashed reads a path that was typed on any system.
+func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
+
+func resolve(dir, name string) string {
+	if name = filepath.FromSlash(name); filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
+}

@@ -1,0 +1,132 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/flow/flow/engine/stage"
+)
+
+const (
+	mirrorVariable  = "FLOW_MIRROR"
+	maxDownload     = 256 << 20
+	downloadTimeout = 5 * time.Minute
+	attempts        = 3
+)
+
+// firstRetry is the wait before the second attempt. Tests shorten it.
+var firstRetry = time.Second
+
+// A remote is a file on the web. Ebook is its number at Project Gutenberg, if it has one.
+type remote struct{ url, ebook, sha256 string }
+
+func isURL(text string) bool {
+	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")
+}
+
+// public leaves out of a URL the parts that may hold a password or a token.
+func public(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return "an invalid URL"
+	}
+	parsed.User, parsed.RawQuery = nil, ""
+	return parsed.String()
+}
+
+// get returns the file, and fetches it only if it has never been kept.
+func (r remote) get(ctx context.Context, files stage.Reader) (stage.Value, error) {
+	name := "sha256:" + r.sha256
+	if r.sha256 == "" {
+		name = "url:" + hexSHA256([]byte(r.url))
+	}
+	return files.Download(name, func() ([]byte, error) {
+		data, from, err := r.fetch(ctx, files.Offline())
+		if err != nil {
+			return nil, err
+		}
+		switch got := hexSHA256(data); {
+		case r.sha256 == "":
+			files.Warn("%s has no sha256 in the manifest, so others may get another text; add sha256: %s", from, got)
+		case got != r.sha256:
+			return nil, fmt.Errorf("%s has the SHA-256 %s, and the manifest says %s; it is another edition, or damaged", from, got, r.sha256)
+		}
+		return data, nil
+	})
+}
+
+func (r remote) fetch(ctx context.Context, offline bool) (data []byte, from string, err error) {
+	address, hint := r.url, ""
+	if r.ebook != "" {
+		file := "pg" + r.ebook + ".txt"
+		switch mirror := os.Getenv(mirrorVariable); {
+		case mirror == "":
+			hint = fmt.Sprintf("; or set %s to a folder or URL that holds %s", mirrorVariable, file)
+		case isURL(mirror):
+			address = strings.TrimSuffix(mirror, "/") + "/" + file
+		default:
+			from = filepath.Join(mirror, file)
+			if data, err = os.ReadFile(from); err != nil {
+				err = fmt.Errorf("%s: %w", mirrorVariable, err)
+			}
+			return data, from, err
+		}
+	}
+	if from = public(address); offline {
+		return nil, from, fmt.Errorf("%s has not been downloaded yet: run once without --offline%s", from, hint)
+	}
+	if data, err = download(ctx, address); err != nil {
+		err = fmt.Errorf("downloading %s: %w; try again%s", from, err, hint)
+	}
+	return data, from, err
+}
+
+func download(ctx context.Context, address string) ([]byte, error) {
+	for attempt := 1; ; attempt++ {
+		data, passing, err := request(ctx, address)
+		if err == nil || !passing || attempt == attempts {
+			return data, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(firstRetry << (attempt - 1)):
+		}
+	}
+}
+
+// request makes one attempt, and says whether its failure may pass.
+func request(ctx context.Context, address string) (data []byte, passing bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, false, errors.Unwrap(err)
+	}
+	get.Header.Set("User-Agent", "flow")
+	response, err := http.DefaultClient.Do(get)
+	if err != nil {
+		fault, _ := errors.AsType[*net.OpError](err)
+		unreachable := fault != nil && fault.Op == "dial"
+		return nil, !unreachable && ctx.Err() == nil, errors.Unwrap(err) // the wrapping quotes the whole URL
+	}
+	defer response.Body.Close()
+	if status := response.StatusCode; status != http.StatusOK {
+		return nil, status == http.StatusTooManyRequests || status >= 500, fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+	}
+	if response.ContentLength <= maxDownload {
+		if data, err = io.ReadAll(io.LimitReader(response.Body, maxDownload+1)); len(data) <= maxDownload {
+			return data, ctx.Err() == nil, err
+		}
+	}
+	return nil, false, fmt.Errorf("it is over the limit of %d MiB", maxDownload>>20)
+}

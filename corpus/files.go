@@ -1,0 +1,107 @@
+package corpus
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/flow/flow/engine/stage"
+)
+
+// splitGlob returns the glob's fixed folder, ready to put before a name, and the pattern below it.
+func (c *Corpus) splitGlob() (prefix, pattern string) {
+	base, pattern := doublestar.SplitPattern(c.Glob)
+	if base = path.Clean(base); base == "." {
+		return "", pattern
+	}
+	return strings.TrimSuffix(base, "/") + "/", pattern
+}
+
+func (c *Corpus) match(dir string) ([]string, error) {
+	prefix, pattern := c.splitGlob()
+	folder := resolve(dir, prefix)
+	var names []string
+	err := doublestar.GlobWalk(os.DirFS(folder), pattern, func(name string, _ fs.DirEntry) error {
+		if !c.excludes(prefix, name) {
+			names = append(names, prefix+name)
+		}
+		return nil
+	}, doublestar.WithFilesOnly(), doublestar.WithNoHidden(), doublestar.WithFailOnIOErrors())
+	if len(names) == 0 {
+		return nil, fmt.Errorf("files = %q matches nothing: %s", c.Glob, whyNoMatch(folder, pattern, err))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("files = %q: %w", c.Glob, err)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+func (c *Corpus) excludes(prefix, name string) bool {
+	return strings.HasPrefix(path.Base(name), "~$") || // what Word and Excel keep beside an open file
+		slices.ContainsFunc(c.Exclude, func(glob string) bool {
+			return slices.ContainsFunc([]string{path.Base(name), name, prefix + name}, func(form string) bool {
+				return doublestar.MatchUnvalidated(path.Clean(glob), form)
+			})
+		})
+}
+
+func whyNoMatch(folder, pattern string, walkErr error) string {
+	entries, err := os.ReadDir(folder)
+	switch info, _ := os.Stat(resolve(folder, pattern)); {
+	case os.IsNotExist(err):
+		return "there is no folder " + folder
+	case walkErr != nil:
+		return walkErr.Error()
+	case info != nil && info.IsDir():
+		return "it names a folder; end it in /*.txt"
+	case len(entries) == 0:
+		return folder + " is empty"
+	}
+	var names []string
+	for _, entry := range entries[:min(len(entries), 5)] {
+		names = append(names, fmt.Sprintf("%q", entry.Name()))
+	}
+	if len(entries) > len(names) {
+		names = append(names, "…")
+	}
+	return folder + " holds " + strings.Join(names, ", ")
+}
+
+// idOf is a path less its extension. macOS spells accents in names another way, which NFC undoes.
+func idOf(name string) string {
+	if stem := strings.TrimSuffix(name, path.Ext(name)); !strings.HasSuffix("/"+stem, "/") {
+		name = stem
+	}
+	return norm.NFC.String(name)
+}
+
+func (c *Corpus) fileEntries(ctx context.Context, files stage.Reader, add func(stage.Entry) error) error {
+	if c.matched == nil {
+		if _, err := c.Files(files.Dir()); err != nil {
+			return err
+		}
+	}
+	prefix, _ := c.splitGlob()
+	how := c.recipe()
+	how.Encoding = c.Encoding
+	recipe := how.String()
+	for _, name := range c.matched {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		entry := stage.Entry{ID: idOf(strings.TrimPrefix(name, prefix)), Origin: name, Recipe: recipe}
+		entry.Value, entry.Err = files.Snapshot(name)
+		if err := add(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package corpus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/tabular"
+	"github.com/flow/flow/table"
+)
+
+// shadowedID is the label for a column named "id" when the ids come from another.
+const shadowedID = "table_id"
+
+// A sheet is an open table, and the part that each column plays. A position is -1 if no column has that part.
+type sheet struct {
+	*Corpus
+	*tabular.Reader
+	name            string
+	id, text, group int
+	// kept are the columns that reach an item, and instructions the recipe for its text.
+	kept         []int
+	instructions string
+	skipped      int
+}
+
+func (c *Corpus) gathers() bool { return c.Whole || c.GroupBy != "" }
+
+func named(names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+func (c *Corpus) openSheet(files stage.Reader) (*sheet, error) {
+	s := &sheet{Corpus: c, name: slashed(c.Table), instructions: c.recipe().String()}
+	file, err := files.Snapshot(s.name)
+	if err != nil {
+		return nil, err
+	}
+	id, text := c.ID, c.Text
+	if !c.gathers() {
+		id, text = cmp.Or(id, "id"), cmp.Or(text, "text")
+	}
+	s.Reader, err = tabular.Open(s.name, file.Open, tabular.Options{
+		Layout:  c.Layout,
+		Require: slices.Concat(named(c.ID, c.Text, c.GroupBy), c.Columns, c.Strings),
+		Strings: append(named(cmp.Or(id, "id"), text, c.GroupBy), c.Strings...),
+		Ignore: func(name string) bool {
+			return c.Columns != nil && !slices.Contains(c.Columns, name) && name != id && name != text && name != c.GroupBy
+		},
+		Warn: files.Warn,
+	})
+	if err != nil {
+		return nil, err
+	}
+	columns := s.Reader.Columns
+	s.id, s.text, s.group = slices.Index(columns, id), slices.Index(columns, text), slices.Index(columns, c.GroupBy)
+	for at := range columns {
+		if at != s.text && (at != s.id || c.gathers()) {
+			s.kept = append(s.kept, at)
+		}
+	}
+	if s.id < 0 && !c.gathers() {
+		files.Warn("%s: rows are numbered from 1, so sorting them or inserting one changes their ids; set id to a column that names them", s.name)
+	}
+	return s, nil
+}
+
+func (c *Corpus) tableEntries(ctx context.Context, files stage.Reader, add func(stage.Entry) error) error {
+	s, err := c.openSheet(files)
+	if err != nil {
+		return err
+	}
+	var gathered groups
+	count := 0
+	err = s.Each(func(line int, cells []any) error {
+		count++
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case c.SkipEmpty && s.text >= 0 && cellText(cells[s.text]) == "":
+			s.skipped++
+			return nil
+		case c.Whole:
+			gathered.add(idOf(path.Base(s.name)), line, cells)
+			return nil
+		case s.group < 0 && s.id < 0:
+			return add(s.entry(group{strconv.Itoa(count), line, [][]any{cells}}))
+		}
+		key := s.id
+		if s.group >= 0 {
+			key = s.group
+		}
+		id := norm.NFC.String(cellText(cells[key]))
+		if id == "" {
+			return fmt.Errorf("%s:%d: this row has no %s; fill it in, or delete the row", s.name, line, s.Reader.Columns[key])
+		}
+		if s.group >= 0 {
+			gathered.add(id, line, cells)
+			return nil
+		}
+		return add(s.entry(group{id, line, [][]any{cells}}))
+	})
+	if err != nil {
+		return err
+	}
+	if count == s.skipped {
+		return fmt.Errorf("%s has no rows of data below its column names", s.name)
+	}
+	if s.skipped > 0 {
+		files.Warn("%s: %d of %d rows have no text, and are left out", s.name, s.skipped, count)
+	}
+	for _, g := range gathered.list {
+		if err := add(s.entry(g)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A group is the rows that make one item, and the line of the first.
+type group struct {
+	id   string
+	line int
+	rows [][]any
+}
+
+type groups struct {
+	list  []group
+	index map[string]int
+}
+
+func (g *groups) add(id string, line int, cells []any) {
+	if g.index == nil {
+		g.index = map[string]int{}
+	}
+	at, ok := g.index[id]
+	if !ok {
+		at = len(g.list)
+		g.index[id], g.list = at, append(g.list, group{id: id, line: line})
+	}
+	g.list[at].rows = append(g.list[at].rows, cells)
+}
+
+func (s *sheet) entry(g group) stage.Entry {
+	if s.id >= 0 {
+		slices.SortStableFunc(g.rows, func(a, b []any) int { return table.Compare(a[s.id], b[s.id]) })
+	}
+	entry := stage.Entry{ID: g.id, Origin: s.name, Line: g.line, Labels: s.labels(g.rows)}
+	if s.text < 0 {
+		entry.Value = stage.FromTable(s.table(g.rows))
+		return entry
+	}
+	texts := make([]string, len(g.rows))
+	for r, cells := range g.rows {
+		texts[r] = cellText(cells[s.text])
+	}
+	text := strings.Join(named(texts...), "\n\n")
+	if entry.Value, entry.Recipe = stage.FromText(text), s.instructions; text == "" {
+		entry.Err = errors.New("the text is empty; set skip_empty = true to leave such rows out")
+	}
+	return entry
+}
+
+// labels are the cells on which all of the rows agree.
+func (s *sheet) labels(rows [][]any) map[string]string {
+	if s.Whole {
+		return nil
+	}
+	labels := make(map[string]string, len(s.kept))
+	for _, at := range s.kept {
+		name, first := s.Reader.Columns[at], cellText(rows[0][at])
+		if first == "" || slices.ContainsFunc(rows[1:], func(cells []any) bool { return cellText(cells[at]) != first }) {
+			continue
+		}
+		if name != stage.IDLabel {
+			labels[name] = first
+		} else if at != s.group {
+			labels[shadowedID] = first
+		}
+	}
+	return labels
+}
+
+func (s *sheet) table(rows [][]any) *table.Table {
+	kept := &table.Table{Rows: make([][]any, len(rows))}
+	for _, at := range s.kept {
+		kept.Columns = append(kept.Columns, s.Reader.Columns[at])
+		for r, cells := range rows {
+			kept.Rows[r] = append(kept.Rows[r], cells[at])
+		}
+	}
+	return kept
+}
