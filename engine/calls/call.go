@@ -100,6 +100,9 @@ func (c *call) fetch(ctx context.Context) (record *Record, live bool, err error)
 	if err := m.connect(); err != nil {
 		return nil, false, err
 	}
+	if provider := m.config.Provider; c.request.Chat.Temperature != 0 && (provider == "anthropic" || provider == "claude-cli") {
+		m.desk.warnOnce(topic{m.name, "temperature"}, "%s: %s takes no temperature, and samples as it always does", m.name, provider)
+	}
 	if record, err = m.batches.fetch(ctx, c); record != nil || err != nil {
 		return record, true, err
 	}

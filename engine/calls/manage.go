@@ -2,6 +2,7 @@ package calls
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -61,7 +62,7 @@ func List(st store.Reader, path string) ([]Entry, error) {
 		}
 		return err
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrDamaged) { // the store warns of damage
 		return nil, err
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(contents.replies), compareKeys) {

@@ -21,7 +21,7 @@ type anthropicAPI struct {
 	messages anthropic.MessageService
 }
 
-// NewAnthropic returns a provider for Anthropic's Messages API.
+// NewAnthropic returns a provider for Anthropic's Messages API, whose current version takes no temperature.
 func NewAnthropic(s Settings) Provider {
 	p := &anthropicAPI{transport: newTransport(s), Settings: s}
 	// The service is made without the SDK's defaults, which would look for other credentials.
@@ -46,13 +46,11 @@ func (p *anthropicAPI) chatBody(chat Chat) ([]byte, error) {
 		}
 		params.Messages = append(params.Messages, turn(anthropic.NewTextBlock(message.Content)))
 	}
-	extra := map[string]any{"temperature": chat.Temperature}
 	if len(chat.Schema) > 0 && p.Structured == "schema" {
 		// The SDK's own field is a map, which would lose the order of the properties.
 		schema := json.RawMessage(forAnthropic(gjson.ParseBytes(chat.Schema)))
-		extra["output_config"] = map[string]any{"format": map[string]any{"type": "json_schema", "schema": schema}}
+		params.SetExtraFields(map[string]any{"output_config": map[string]any{"format": map[string]any{"type": "json_schema", "schema": schema}}})
 	}
-	params.SetExtraFields(extra)
 	return p.body(params)
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -31,7 +32,50 @@ func CompileSchema(source []byte) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not a JSON Schema: %w", err)
 	}
+	if hasLoop(gjson.ParseBytes(source)) {
+		return nil, errors.New(`each $ref must be "#" or "#/PATH", and none may lead back to itself but through a property or an item`)
+	}
 	return &Schema{resolved}, nil
+}
+
+// hasLoop finds references that a validator would follow for ever without reading any further into a document.
+func hasLoop(root gjson.Result) bool {
+	const open, cleared = 1, 2
+	state := map[string]int{}
+	var leadsBack, anywhere func(gjson.Result) bool
+	leadsBack = func(schema gjson.Result) bool {
+		if ref := schema.Get("$ref"); ref.Type == gjson.String && state[ref.Str] != cleared {
+			pointer, err := url.PathUnescape(ref.Str)
+			steps := strings.Split(pointer, "/")
+			if err != nil || steps[0] != "#" || state[ref.Str] == open {
+				return true
+			}
+			target := root
+			for _, step := range steps[1:] {
+				target = target.Get(gjson.Escape(strings.NewReplacer("~1", "/", "~0", "~").Replace(step)))
+			}
+			if state[ref.Str] = open; leadsBack(target) {
+				return true
+			}
+			state[ref.Str] = cleared
+		}
+		for _, inPlace := range []string{"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas|@values", "dependencies|@values"} {
+			if inner := schema.Get(inPlace); inner.Type == gjson.JSON && slices.ContainsFunc(inner.Array(), leadsBack) {
+				return true
+			}
+		}
+		return schema.Get("$dynamicRef").Type == gjson.String
+	}
+	anywhere = func(value gjson.Result) (found bool) {
+		if value.Type == gjson.JSON {
+			value.ForEach(func(_, inner gjson.Result) bool {
+				found = anywhere(inner)
+				return !found
+			})
+		}
+		return found || (value.IsObject() && leadsBack(value))
+	}
+	return anywhere(root)
 }
 
 // Check says how a document fails the schema.

@@ -1,0 +1,90 @@
+package llm
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+func TestATagInsideADocumentIsNoThinkBlock(t *testing.T) {
+	for _, content := range []string{`{"a": "x</think>y"}`, "Models write <think>this</think> first."} {
+		if answer, reasoning := SplitReasoning(content); answer != content || reasoning != "" {
+			t.Errorf("%q became %q and %q", content, answer, reasoning)
+		}
+	}
+}
+
+func TestOnlyClosedSchemasAreStrict(t *testing.T) {
+	for schema, want := range map[string]bool{
+		testSchema: true,
+		strings.Replace(testSchema, `["z","a"]`, `["z"]`, 1):                                              false,
+		strings.Replace(testSchema, `{"type":"string"}`, `{"type":"array","items":{"type":"object"}}`, 1): false,
+	} {
+		if isStrict(gjson.Parse(schema)) != want {
+			t.Errorf("%s: want %v", schema, want)
+		}
+	}
+}
+
+func TestASchemaThatOnlyRefersToItselfIsRefused(t *testing.T) {
+	for _, source := range []string{`{"$ref":"#"}`, `{"anyOf":[{"$ref":"#/$defs/a"}],"$defs":{"a":{"not":{"$ref":"#"}}}}`} {
+		if _, err := CompileSchema([]byte(source)); err == nil {
+			t.Errorf("%s was taken", source)
+		}
+	}
+	tree, err := CompileSchema([]byte(`{"type":"object","properties":{"nodes":{"type":"array","items":{"$ref":"#"}}}}`))
+	if err != nil || tree.Check([]byte(`{"nodes":[{"nodes":[]}]}`)) != nil || tree.Check([]byte(`{"nodes":[{"nodes":1}]}`)) == nil {
+		t.Errorf("a tree's schema does not work: %v", err)
+	}
+}
+
+func TestPacer(t *testing.T) {
+	for name, c := range map[string]struct {
+		requests, tokens int
+		hold, want       time.Duration
+	}{
+		"requests": {requests: 120, want: 4500 * time.Millisecond},
+		"tokens":   {tokens: 350, want: 3 * time.Minute},
+		"held":     {hold: time.Second, want: time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			pacer, start := NewPacer(c.requests, c.tokens), time.Now()
+			pacer.Hold(c.hold)
+			for range 10 {
+				pacer.Wait(context.Background(), 100)
+			}
+			if took := time.Since(start); took != c.want {
+				t.Errorf("%s: ten requests took %v, want %v", name, took, c.want)
+			}
+		})
+	}
+}
+
+func FuzzReply(f *testing.F) {
+	f.Add("<think>a</think>```json\n{{\"z\":1,\"a\":\"\"}```", 3)
+	f.Add("日本語のテキスト with words", 1)
+	schema, _ := CompileSchema([]byte(testSchema))
+	f.Fuzz(func(t *testing.T, content string, context int) {
+		answer, _ := SplitReasoning(content)
+		if document, err := schema.Find(answer); err == nil && (schema.Check(document) != nil || !strings.Contains(content, string(document))) {
+			t.Errorf("found %s", document)
+		}
+		if !utf8.ValidString(content) {
+			return
+		}
+		parts := SplitToFit(content, context%50)
+		for _, part := range parts {
+			if !utf8.ValidString(part) || (context%50 > 1 && len(part) > 3*(context%50)) {
+				t.Errorf("a bad part: %q", part)
+			}
+		}
+		if squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }; squeeze(strings.Join(parts, "")) != squeeze(content) {
+			t.Errorf("text was lost: %q", parts)
+		}
+	})
+}
