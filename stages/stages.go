@@ -7,8 +7,10 @@ import (
 	"github.com/flow/flow/stages/cluster"
 	"github.com/flow/flow/stages/compare"
 	"github.com/flow/flow/stages/curve"
+	"github.com/flow/flow/stages/embed"
 	"github.com/flow/flow/stages/exec"
 	"github.com/flow/flow/stages/feature"
+	"github.com/flow/flow/stages/prompt"
 	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
 	"github.com/flow/flow/stages/summary"
@@ -21,6 +23,8 @@ func Builtin() []stage.Kind {
 		segment.Kind(),
 		feature.Kind(),
 		rate.Kind(),
+		prompt.Kind(),
+		embed.Kind(),
 		agree.Kind(),
 		compare.Kind(),
 		summary.Kind(),

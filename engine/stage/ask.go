@@ -1,12 +1,16 @@
 package stage
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // Models is the part of a Task that uses models. Each reply is recorded before
 // it is returned, so a request is paid for once. Waiting holds no CPU slot.
 //
 // A stage returns these methods' errors as they are, or wrapped: the engine
 // learns from them that a budget is spent, or that a plan has reached a call not yet made.
+// It must not use models inside Task.Memo, whose result would not list the records that it rests on.
 type Models interface {
 	// Ask sends the requests side by side, and returns a reply to each, in order.
 	// A refusal or an invalid reply is no error: see Reply.Status.
@@ -77,3 +81,20 @@ const (
 	StatusRefused   Status = "refused"    // the model declined
 	StatusFiltered  Status = "filtered"   // the service's content filter stopped it
 )
+
+// WarnUnusable tells the user how many replies could not be used, and logs why for each.
+func WarnUnusable(t Task, replies []Reply) {
+	count, first := 0, Reply{}
+	for i, reply := range replies {
+		if reply.Usable() {
+			continue
+		}
+		if count++; count == 1 {
+			first = reply
+		}
+		fmt.Fprintf(t.Log(), "reply %d is %s after %d attempts: %s\n%s\n", i+1, reply.Status, reply.Attempts, reply.Problem, reply.Text)
+	}
+	if count > 0 {
+		t.Warn("%d of %d replies could not be used; the first is %s: %s", count, len(replies), first.Status, first.Problem)
+	}
+}

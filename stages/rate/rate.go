@@ -29,13 +29,14 @@ func Kind() stage.Kind {
 // Rate holds the stage's parameters.
 type Rate struct {
 	Input stage.Input `flow:"input,required" doc:"The segments."`
-	Rater string      `flow:"rater,required" enum:"lexicon,table" doc:"What gives the ratings: word counts, or a file."`
+	Rater string      `flow:"rater,required" enum:"lexicon,model,table" doc:"What gives the ratings: word counts, a language model, or a file."`
 	LexiconRater
+	ModelRater
 	TableRater
 }
 
 func defaults() *Rate {
-	return &Rate{TableRater: TableRater{Column: "suspense", IDColumn: "id", Match: "auto"}}
+	return &Rate{ModelRater: defaultModelRater(), TableRater: TableRater{Column: "suspense", IDColumn: "id", Match: "auto"}}
 }
 
 // A rater is the part of Rate that one value of its parameter rater reads.
@@ -47,15 +48,17 @@ type rater interface {
 	rate(ctx context.Context, t stage.Task, story story) (*stage.Table, error)
 }
 
-// A story is a task's item. Its id is empty unless the rater's spec asks for it.
+// A story is a task's item. Its id and labels are empty unless the rater's spec asks for them.
 type story struct {
 	id       string
+	labels   map[string]string
 	segments []text.Segment
 }
 
 func (r *Rate) raters() map[string]rater {
 	return map[string]rater{
 		"lexicon": &r.LexiconRater,
+		"model":   &r.ModelRater,
 		"table":   &r.TableRater,
 	}
 }
@@ -86,6 +89,14 @@ func (r *Rate) Validate() error {
 	return chosen.validate()
 }
 
+// Probe implements stage.Prober, so that a mistake in a template shows before any work.
+func (r *Rate) Probe(_ context.Context, files stage.Files) (facts stage.Facts, err error) {
+	if r.Template != "" {
+		_, err = r.template(files)
+	}
+	return facts, err
+}
+
 // Run implements stage.Stage.
 func (r *Rate) Run(ctx context.Context, t stage.Task) error {
 	item, err := stage.One(t, r.Input)
@@ -100,7 +111,7 @@ func (r *Rate) Run(ctx context.Context, t stage.Task) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w: input must be a segment stage", r.Input, err)
 	}
-	ratings, err := r.raters()[r.Rater].rate(ctx, t, story{item.ID, segments})
+	ratings, err := r.raters()[r.Rater].rate(ctx, t, story{item.ID, item.Labels, segments})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,203 @@
+package prompt
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+	"github.com/flow/flow/internal/llm"
+	"github.com/flow/flow/table"
+)
+
+const (
+	replyColumn  = "reply"
+	statusColumn = "status"
+)
+
+// A form is the shape of a reply. With no schema, the reply is free text.
+type form struct {
+	schema      []byte
+	description string
+	columns     []string
+	// whole says that the document is one cell, since its schema lists no properties.
+	whole bool
+}
+
+func formOfFields(source stage.Expr) (form, error) {
+	parsed, err := expr.Parse(source)
+	if err != nil {
+		return form{}, err
+	}
+	value, err := parsed.Value(nil)
+	if err != nil {
+		return form{}, err
+	}
+	fields, ok := expr.AsObject(value)
+	if !ok || len(fields.Names()) == 0 {
+		return form{}, errors.New(`must name each field and its type, as in { topic = ["a", "b"], reason = "string" }`)
+	}
+	properties, required := expr.NewObject(), []any{}
+	for name, kind := range fields.All() {
+		property, err := propertyOf(kind)
+		if err != nil {
+			return form{}, fmt.Errorf("%s: %w", name, err)
+		}
+		properties.Put(name, property)
+		required = append(required, name)
+	}
+	schema, err := appendJSON(nil, object("type", "object", "properties", properties, "required", required, "additionalProperties", false))
+	if err != nil {
+		return form{}, err
+	}
+	return formOfSchema(schema)
+}
+
+func object(pairs ...any) *expr.Object {
+	o := expr.NewObject()
+	for pair := range slices.Chunk(pairs, 2) {
+		o.Put(pair[0].(string), pair[1])
+	}
+	return o
+}
+
+func propertyOf(kind any) (*expr.Object, error) {
+	if name, ok := kind.(string); ok {
+		types := []string{"string", "integer", "number", "boolean"}
+		name = strings.ToLower(name)
+		if usual, ok := map[string]string{"int": "integer", "float": "number", "bool": "boolean"}[name]; ok {
+			name = usual
+		}
+		if !slices.Contains(types, name) {
+			return nil, expr.Unknown(name, types, "there is no type %q", name)
+		}
+		return object("type", name), nil
+	}
+	if choices, ok := expr.List(kind); ok {
+		var types []string
+		for _, choice := range choices {
+			switch choice.(type) {
+			case string:
+				types = append(types, "string")
+			case float64:
+				types = append(types, "number")
+			case bool:
+				types = append(types, "boolean")
+			default:
+				types = append(types, "")
+			}
+		}
+		if types = slices.Compact(types); len(types) != 1 || types[0] == "" {
+			return nil, errors.New("the values allowed must be one or more strings, or else all numbers")
+		}
+		return object("type", types[0], "enum", choices), nil
+	}
+	schema, ok := expr.AsObject(kind)
+	if !ok {
+		return nil, expr.Expected("a type, a list of values or a JSON Schema", kind)
+	}
+	// A validator passes over a keyword that it does not know, which would hide a slip.
+	keywords := strings.Fields(`type description title enum const minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
+		pattern format items prefixItems minItems maxItems uniqueItems properties required additionalProperties anyOf oneOf allOf not default examples`)
+	for _, name := range schema.Names() {
+		if !slices.Contains(keywords, name) {
+			return nil, expr.Unknown(name, keywords, "JSON Schema has no keyword %q", name)
+		}
+	}
+	return schema, nil
+}
+
+// appendJSON writes objects in their own order, which is the order in which a model fills them.
+func appendJSON(text []byte, value any) (_ []byte, err error) {
+	if members, ok := expr.AsObject(value); ok {
+		text = append(text, '{')
+		for name, member := range members.All() {
+			if text, err = appendJSON(text, name); err != nil {
+				return nil, err
+			}
+			if text, err = appendJSON(append(text, ':'), member); err != nil {
+				return nil, err
+			}
+			text = append(text, ',')
+		}
+		return append(bytes.TrimSuffix(text, []byte(",")), '}'), nil
+	}
+	if elements, ok := expr.List(value); ok {
+		text = append(text, '[')
+		for _, element := range elements {
+			if text, err = appendJSON(text, element); err != nil {
+				return nil, err
+			}
+			text = append(text, ',')
+		}
+		return append(bytes.TrimSuffix(text, []byte(",")), ']'), nil
+	}
+	plain, err := table.JSON(value)
+	return append(text, plain...), err
+}
+
+func formOfSchema(source []byte) (form, error) {
+	source, err := expr.Text(source)
+	if err != nil {
+		return form{}, err
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, source); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(source, new(any))); ok {
+			err = fmt.Errorf("line %d: %w", bytes.Count(source[:syntax.Offset], []byte("\n"))+1, err)
+		}
+		return form{}, err
+	}
+	f := form{schema: compact.Bytes()}
+	if _, err := llm.CompileSchema(f.schema); err != nil {
+		return form{}, err
+	}
+	schema := gjson.ParseBytes(f.schema)
+	if !slices.ContainsFunc([]string{"type", "properties", "enum", "anyOf", "oneOf", "allOf", "$ref"}, func(keyword string) bool { return schema.Get(keyword).Exists() }) {
+		return form{}, errors.New(`not a JSON Schema: it has no "type" or "properties"`)
+	}
+	for _, name := range schema.Get("properties.@keys").Array() {
+		if name.Str == statusColumn || name.Str == stage.IDLabel || name.Str == "" {
+			return form{}, fmt.Errorf("no field may be named %q: flow writes id and status itself", name.Str)
+		}
+		f.columns = append(f.columns, name.Str)
+	}
+	if f.whole = f.columns == nil; f.whole {
+		f.columns = []string{replyColumn}
+	}
+	f.description = llm.Describe(f.schema)
+	return f, nil
+}
+
+// read returns a cell for each of the form's columns.
+func (f form) read(reply stage.Reply) ([]any, error) {
+	cells := make([]any, len(f.columns))
+	if f.schema == nil {
+		// Prose that was cut short is still worth having; its status says so.
+		if reply.Usable() || (reply.Status == stage.StatusTruncated && reply.Text != "") {
+			cells[0] = reply.Text
+		}
+		return cells, nil
+	}
+	if !reply.Usable() {
+		return cells, nil
+	}
+	var document any
+	if err := json.Unmarshal(reply.JSON, &document); err != nil {
+		return nil, err
+	}
+	if f.whole {
+		return []any{document}, nil
+	}
+	members, _ := document.(map[string]any)
+	for i, name := range f.columns {
+		cells[i] = members[name]
+	}
+	return cells, nil
+}

@@ -1,0 +1,255 @@
+// Package prompt is the stage kind that puts each item or table row to a model.
+package prompt
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+	"github.com/flow/flow/table"
+)
+
+// Kind is the "prompt" stage.
+func Kind() stage.Kind {
+	return stage.Kind{
+		Name:    "prompt",
+		Version: 1,
+		Summary: "Put each item or table row to a model, and get checked columns.",
+		Doc: "Gives each item a table with a row for each text, or for each row of a table, and for each sample: the columns kept, " +
+			"`sample` if there are several, the fields (or `reply`, if there are none) and `status`. A reply that cannot be used " +
+			"leaves its fields empty. [Labelling a table](labelling.md) is a tutorial, and [Models](models.md) lists the statuses.\n\n" +
+			"```hcl\nstage \"prompt\" \"topic\" {\n  input    = corpus.speeches\n  model    = model.coder\n  template = \"topic.txt\"\n" +
+			"  fields = {\n    reason = \"string\"\n    topic  = [\"health\", \"economy\", \"other\"]\n" +
+			"    heat   = { type = \"integer\", minimum = 1, maximum = 5, description = \"how angry it is\" }\n  }\n}\n```",
+		New: func() stage.Stage {
+			return &Prompt{Column: "text", Describe: true, Samples: 1, MaxTokens: stage.DefaultMaxTokens, Attempts: stage.DefaultAttempts}
+		},
+	}
+}
+
+// Prompt holds the stage's parameters.
+type Prompt struct {
+	Input stage.Input `flow:"input,required" doc:"Texts, or tables or JSON, whose rows are asked about one by one."`
+	Model stage.Model `flow:"model,required" doc:"The model block."`
+
+	Template stage.File     `flow:"template" doc:"A file that holds the prompt: an HCL template over text, labels, row and vars."`
+	Prompt   stage.Expr     `flow:"prompt" vars:"text,labels,row,vars" doc:"The prompt written in place, instead of template."`
+	System   string         `flow:"system" doc:"The system message."`
+	Vars     map[string]any `flow:"vars" doc:"Values that the prompt sees as vars.NAME."`
+	Column   string         `flow:"column" doc:"For tables: the column that the prompt sees as text."`
+	Keep     *[]string      `flow:"keep" doc:"For tables: the columns that are carried to the result. Unset, all but the text."`
+
+	Fields   stage.Expr `flow:"fields" doc:"The reply's fields, in the order in which the model writes them. Each is \"string\", \"integer\", \"number\" or \"boolean\", a list of the values allowed, or a JSON Schema."`
+	Schema   stage.File `flow:"schema" doc:"A file that holds the reply's JSON Schema, instead of fields. Each property becomes a column."`
+	Describe bool       `flow:"describe" doc:"Add a description of the fields to the prompt. Many servers never show the model its schema."`
+
+	Samples     int     `flow:"samples" min:"1" max:"1000" doc:"How many independent replies to get. Raising it asks only for the further ones."`
+	Temperature float64 `flow:"temperature" min:"0" max:"2" doc:"The sampling temperature."`
+	MaxTokens   int     `flow:"max_tokens" min:"1" max:"1000000" doc:"The cap on each reply, reasoning included."`
+	Attempts    int     `flow:"attempts" min:"1" max:"20" doc:"How often a question is put while its replies are invalid."`
+}
+
+// statusBlank is the status of a row with no text, about which nothing was asked.
+const statusBlank = "blank"
+
+// Spec implements stage.Stage.
+func (p *Prompt) Spec() stage.Spec {
+	// What a file names is not known until it is read.
+	labels := []string{stage.AllLabels}
+	if inline, err := expr.Parse(p.Prompt); p.Prompt != "" && err == nil {
+		labels = inline.Labels()
+	}
+	return stage.Spec{Labels: labels, Results: []stage.Result{{Name: "replies", Role: "replies", Doc: "A row for each reply."}}}
+}
+
+// Validate implements stage.Validator.
+func (p *Prompt) Validate() error {
+	var errs []error
+	if (p.Template == "") == (p.Prompt == "") {
+		errs = append(errs, stage.Invalid("template", "give either template, a file, or prompt, the text itself"))
+	}
+	if p.Fields != "" && p.Schema != "" {
+		errs = append(errs, stage.Invalid("schema", "takes the place of fields: give one of the two"))
+	} else if p.Fields != "" {
+		if _, err := formOfFields(p.Fields); err != nil {
+			errs = append(errs, stage.Invalid("fields", "%v", err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Probe implements stage.Prober, so that a mistake in a file shows before any work.
+func (p *Prompt) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
+	_, err := p.prepare(files)
+	return stage.Facts{}, err
+}
+
+// A questionnaire is what all tasks share.
+type questionnaire struct {
+	template *expr.Expr
+	form     form
+	vars     map[string]any
+}
+
+func (p *Prompt) prepare(files stage.Files) (q questionnaire, err error) {
+	if q.template, err = p.readTemplate(files); err != nil {
+		return q, err
+	}
+	q.vars, _ = table.Cell(p.Vars).(map[string]any)
+	switch {
+	case p.Fields != "":
+		q.form, err = formOfFields(p.Fields)
+	case p.Schema != "":
+		var source []byte
+		if source, err = files.Read(p.Schema); err == nil {
+			if q.form, err = formOfSchema(source); err != nil {
+				err = fmt.Errorf("%s: %w", p.Schema, err)
+			}
+		}
+	default:
+		q.form = form{columns: []string{replyColumn}}
+	}
+	return q, err
+}
+
+func (p *Prompt) readTemplate(files stage.Files) (*expr.Expr, error) {
+	if p.Template == "" {
+		return expr.Parse(p.Prompt)
+	}
+	source, err := files.Read(p.Template)
+	if err != nil {
+		return nil, err
+	}
+	template, err := expr.Template(string(p.Template), source)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc([]string{"text", "row", "labels"}, template.Uses) {
+		return nil, fmt.Errorf("%s would be the same for every item: put ${text} in it, or ${row.NAME} or ${labels.NAME}", p.Template)
+	}
+	return template, template.Only("text", "labels", "row", "vars")
+}
+
+// Run implements stage.Stage.
+func (p *Prompt) Run(_ context.Context, t stage.Task) error {
+	q, err := stage.Once(t, func() (questionnaire, error) {
+		if p.Samples > 1 && p.Temperature == 0 {
+			t.Warn("the %d samples will hardly differ at temperature 0", p.Samples)
+		}
+		return p.prepare(t)
+	})
+	if err != nil {
+		return err
+	}
+	item, err := stage.One(t, p.Input)
+	if err != nil {
+		return err
+	}
+	rows, err := item.Value.AsTable()
+	if err != nil {
+		return err
+	}
+	result, kept, err := p.emptyResult(rows, q.form)
+	if err != nil {
+		return err
+	}
+	requests, blank, err := p.requests(q, item, rows)
+	if err != nil {
+		return err
+	}
+	replies, err := t.Ask(p.Model, requests...)
+	if err != nil {
+		return err
+	}
+	stage.WarnUnusable(t, replies)
+	for r, row := range rows.Rows {
+		for sample := 1; sample <= p.Samples; sample++ {
+			var cells []any
+			for _, c := range kept {
+				cells = append(cells, row[c])
+			}
+			if p.Samples > 1 {
+				cells = append(cells, sample)
+			}
+			reply := stage.Reply{Status: statusBlank}
+			if !blank[r] {
+				reply, replies = replies[0], replies[1:]
+			}
+			fields, err := q.form.read(reply)
+			if err != nil {
+				return err
+			}
+			result.Append(append(append(cells, fields...), string(reply.Status))...)
+		}
+	}
+	return stage.EmitTable(t, stage.Main, result)
+}
+
+// emptyResult also returns the positions of the input's columns that are kept.
+func (p *Prompt) emptyResult(rows *stage.Table, f form) (*stage.Table, []int, error) {
+	names := slices.DeleteFunc(slices.Clone(rows.Columns), func(name string) bool { return name == p.Column || name == statusColumn })
+	if p.Keep != nil {
+		names = slices.Clone(*p.Keep)
+	}
+	kept := make([]int, len(names))
+	for i, name := range names {
+		var err error
+		if kept[i], err = rows.Require(name); err != nil {
+			return nil, nil, fmt.Errorf("keep: %w", err)
+		}
+	}
+	if p.Samples > 1 {
+		names = append(names, "sample")
+	}
+	names = append(append(names, f.columns...), statusColumn)
+	for i, name := range names {
+		if slices.Index(names, name) < i {
+			return nil, nil, fmt.Errorf("the result would have two columns %q: rename the field, or list the input's columns to carry in keep", name)
+		}
+	}
+	return stage.NewTable(names...), kept, nil
+}
+
+func (p *Prompt) requests(q questionnaire, item stage.Item, rows *stage.Table) (requests []stage.Request, blank []bool, err error) {
+	var texts []string
+	if q.template.Uses("text") && len(rows.Rows) > 0 {
+		if texts, err = rows.Strings(p.Column); err != nil {
+			return nil, nil, fmt.Errorf("the prompt uses text, and %w: set column", err)
+		}
+	}
+	blank = make([]bool, len(rows.Rows))
+	shape := expr.NewShape("column", rows.Columns)
+	for r, cells := range rows.Rows {
+		vars := expr.Vars{"labels": item.Labels, "row": shape.Row(cells), "vars": q.vars}
+		if texts != nil {
+			if blank[r] = strings.TrimSpace(texts[r]) == ""; blank[r] {
+				continue
+			}
+			vars["text"] = texts[r]
+		}
+		prompt, err := q.template.Render(vars)
+		if err != nil {
+			return nil, nil, fmt.Errorf("row %d: %w", r+1, err)
+		}
+		// An editor's final newline must not cost a second round of calls.
+		if prompt = strings.TrimSpace(prompt); prompt == "" {
+			blank[r] = true
+			continue
+		}
+		if p.Describe && q.form.schema != nil {
+			prompt += "\n\n" + q.form.description
+		}
+		for sample := 1; sample <= p.Samples; sample++ {
+			requests = append(requests, stage.Request{
+				System: strings.TrimSpace(p.System), Prompt: prompt, Schema: json.RawMessage(q.form.schema),
+				Temperature: p.Temperature, MaxTokens: p.MaxTokens, Sample: sample, Attempts: p.Attempts,
+			})
+		}
+	}
+	return requests, blank, nil
+}
