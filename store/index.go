@@ -67,7 +67,7 @@ func (x *index) open() error {
 		return err
 	}
 	if state == broken {
-		return fmt.Errorf("files of the index are cut short or missing: %w", ErrDamaged)
+		return fmt.Errorf("files of the index are missing or %w", ErrDamaged)
 	}
 	if err := checkTables(x.dir, state != sealed); err != nil {
 		return err
@@ -91,7 +91,7 @@ func (x *index) start(writable bool) error {
 	var err error
 	for range 2 { // after a kill, the first try can fail and mend the cause
 		if writable {
-			x.removeLeftovers()
+			removeLeftovers(x.dir)
 		}
 		if x.db, err = openBadger(badgerOptions(x.dir).WithReadOnly(!writable).WithSyncWrites(x.durable)); err == nil {
 			x.writable = writable
@@ -117,9 +117,9 @@ func openBadger(opts badger.Options) (db *badger.DB, err error) {
 }
 
 // removeLeftovers removes the files of Badger's that hold nothing of the store's, and that it could trip over.
-func (x *index) removeLeftovers() {
+func removeLeftovers(dir string) {
 	const logHeader = 20
-	files, _ := os.ReadDir(x.dir)
+	files, _ := os.ReadDir(dir)
 	for _, f := range files {
 		idle := f.Name() == "DISCARD" || filepath.Ext(f.Name()) == ".vlog"
 		if filepath.Ext(f.Name()) == ".mem" {
@@ -127,7 +127,7 @@ func (x *index) removeLeftovers() {
 			idle = err == nil && info.Size() <= logHeader
 		}
 		if idle {
-			_ = os.Remove(filepath.Join(x.dir, f.Name())) // Badger says so if it matters
+			_ = os.Remove(filepath.Join(dir, f.Name())) // Badger says so if it matters
 		}
 	}
 }
@@ -277,7 +277,7 @@ func (x *index) close() error {
 	case err != nil || x.unsound.Load():
 		return errors.Join(err, removeIfThere(filepath.Join(x.dir, sealFile)))
 	case written:
-		x.removeLeftovers()
+		removeLeftovers(x.dir)
 		return writeSeal(x.dir)
 	}
 	return nil

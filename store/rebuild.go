@@ -24,11 +24,25 @@ func (s *Store) withIndex(job func() error) error {
 	return s.queue.commitErr
 }
 
-// rebuild replaces a closed index that is damaged. Records do not depend on it.
+// rebuild replaces a closed index that is damaged with what can be saved of it. Records do not depend on it.
 func (s *Store) rebuild(cause error) error {
 	s.suspect("%v; the index was rebuilt, and the results that it lost will be recomputed", cause)
-	s.index.unsound.Store(false)
-	return errors.Join(os.RemoveAll(s.index.dir), s.index.open())
+	x := s.index
+	x.unsound.Store(false)
+	fresh := x.dir + ".new"
+	if err := os.RemoveAll(fresh); err != nil {
+		return err
+	}
+	if err := x.salvage(fresh); err != nil {
+		return errors.Join(err, os.RemoveAll(fresh))
+	}
+	if err := os.RemoveAll(x.dir); err != nil {
+		return err
+	}
+	if err := os.Rename(fresh, x.dir); err != nil {
+		return err
+	}
+	return x.open()
 }
 
 // compactIndex frees the space of deleted keys, which Badger does only when it merges tables.

@@ -21,7 +21,7 @@ const (
 	unsealed sealState = iota // Badger has a log to replay
 	sealed                    // nothing was touched
 	touched                   // the same files, with other times: copied, or written to
-	broken                    // files were lost or cut
+	broken                    // files were lost, cut or changed
 )
 
 // listIndex returns the two lines of a seal: names with sizes, and times.
@@ -40,6 +40,13 @@ func listIndex(dir string) (sizes, times string, err error) {
 			return "", "", err
 		}
 		fmt.Fprintf(&s, "%s %d ", f.Name(), info.Size())
+		if f.Name() == badger.ManifestFilename { // Badger takes some damage in it for a torn tail, and forgets tables
+			manifest, err := os.ReadFile(filepath.Join(dir, f.Name()))
+			if err != nil {
+				return "", "", err
+			}
+			fmt.Fprintf(&s, "%08x ", checksum(manifest, nil))
+		}
 		fmt.Fprintf(&t, "%d ", info.ModTime().UnixNano())
 	}
 	return s.String(), t.String(), nil

@@ -100,7 +100,7 @@ func (s *Store) spool(f *os.File, r io.Reader) (d Digest, size int64, err error)
 		for n < len(buf) && !ended {
 			more, err := r.Read(buf[n:])
 			n += more
-			if ended = err == io.EOF; err != nil && !ended { //nolint:errorlint // only EOF itself ends a stream
+			if ended = err == io.EOF; err != nil && !ended {
 				return Digest{}, 0, err
 			}
 		}
