@@ -28,12 +28,12 @@ func (c *Corpus) match(dir string) ([]string, error) {
 	prefix, pattern := c.splitGlob()
 	folder := resolve(dir, prefix)
 	var names []string
-	err := doublestar.GlobWalk(os.DirFS(folder), pattern, func(name string, _ fs.DirEntry) error {
-		if !c.excludes(prefix, name) {
+	err := doublestar.GlobWalk(unsortedFS{os.DirFS(folder)}, pattern, func(name string, entry fs.DirEntry) error {
+		if !isFolder(folder, name, entry) && !c.excludes(prefix, name) {
 			names = append(names, prefix+name)
 		}
 		return nil
-	}, doublestar.WithFilesOnly(), doublestar.WithNoHidden(), doublestar.WithFailOnIOErrors())
+	}, doublestar.WithNoHidden(), doublestar.WithFailOnIOErrors())
 	if len(names) == 0 {
 		return nil, fmt.Errorf("files = %q matches nothing: %s", c.Glob, whyNoMatch(folder, pattern, err))
 	}
@@ -42,6 +42,29 @@ func (c *Corpus) match(dir string) ([]string, error) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil
+}
+
+// An unsortedFS lists a folder without sorting it, which every run would wait for twice.
+type unsortedFS struct{ fs.FS }
+
+func (u unsortedFS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(u.FS, name) }
+
+func (u unsortedFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	folder, err := u.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.(fs.ReadDirFile).ReadDir(-1)
+}
+
+// isFolder follows a link. A broken one counts as a file, so that it fails by name.
+func isFolder(folder, name string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return entry.IsDir()
+	}
+	info, err := os.Stat(resolve(folder, name))
+	return err == nil && info.IsDir()
 }
 
 func (c *Corpus) excludes(prefix, name string) bool {
@@ -58,10 +81,12 @@ func whyNoMatch(folder, pattern string, walkErr error) string {
 	switch info, _ := os.Stat(resolve(folder, pattern)); {
 	case os.IsNotExist(err):
 		return "there is no folder " + folder
-	case walkErr != nil:
-		return walkErr.Error()
+	case err != nil:
+		return err.Error()
 	case info != nil && info.IsDir():
 		return "it names a folder; end it in /*.txt"
+	case walkErr != nil:
+		return walkErr.Error()
 	case len(entries) == 0:
 		return folder + " is empty"
 	}

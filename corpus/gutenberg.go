@@ -104,7 +104,7 @@ func checkNoLicence(text string) error {
 			return nil
 		}
 		if lower = after; gutenberg().licence.MatchString(after) {
-			return fmt.Errorf(`licence text is left in it ("Project %.40s…"); give the text start and end patterns in a manifest`, "G"+after[1:])
+			return fmt.Errorf("licence text is left in it (%q); give the text start and end patterns in a manifest", "project "+gutenberg().licence.FindString(after))
 		}
 	}
 }

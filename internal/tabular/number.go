@@ -8,6 +8,9 @@ import (
 // maxExact is the size from which a float64 no longer tells whole numbers apart.
 const maxExact = 1 << 53
 
+// maxNumeral is longer than any float64 written out with no exponent.
+const maxNumeral = 350
+
 // parsePlain reads a number as programs write it. It refuses what a float would
 // damage: a leading zero ("007") and a whole number too long to hold (a tweet's id).
 func parsePlain(text string) (float64, bool) {
@@ -30,7 +33,7 @@ func isDigits(text string) bool { return text != "" && strings.Trim(text, "01234
 // parseNumber reads a number as people write it, with this decimal mark and any separator of thousands.
 func parseNumber(text string, mark byte) (float64, bool) {
 	text = strings.TrimSpace(text)
-	if len(text) > 64 {
+	if len(text) > maxNumeral {
 		return 0, false
 	}
 	sign := ""

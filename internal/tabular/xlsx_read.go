@@ -3,6 +3,8 @@ package tabular
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,8 +13,17 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// maxUnzipped bounds what a workbook may unpack to.
-const maxUnzipped = 4 << 30
+// Limits on what a workbook unpacks to.
+const (
+	maxUnzipped   = 4 << 30
+	maxSheetCells = 50_000_000
+)
+
+type workbook struct {
+	*excelize.File
+	// hasFormats says that some cells may be dates, times or padded ids.
+	hasFormats bool
+}
 
 func (s *source) openXLSX() (reader *Reader, err error) {
 	data, err := s.readAll()
@@ -24,11 +35,12 @@ func (s *source) openXLSX() (reader *Reader, err error) {
 	}
 	var sheet *grid
 	err = guarded(func() error {
-		book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: 64 << 20})
+		file, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: 64 << 20})
 		if err != nil {
 			return err
 		}
-		if err = showValues(book); err == nil {
+		book := &workbook{File: file}
+		if err = book.showValues(); err == nil {
 			sheet, err = s.chooseSheet(book)
 		}
 		return errors.Join(err, book.Close())
@@ -36,14 +48,14 @@ func (s *source) openXLSX() (reader *Reader, err error) {
 	if _, placed := errors.AsType[*Error](err); placed {
 		return nil, err
 	} else if err != nil {
-		return nil, s.errorf(0, "not an xlsx workbook, or a damaged one: %w", err)
+		return nil, s.errorf(0, "cannot be read as an xlsx workbook: %w", err)
 	}
 	return sheet.open()
 }
 
 // showValues replaces the workbook's number formats, in memory, so that a cell
 // reads as its value: 0.126 and not 13%, and a date as 2006-01-02. A format such as 000 is kept, for ids.
-func showValues(book *excelize.File) error {
+func (book *workbook) showValues() error {
 	if book.Styles == nil || book.Styles.CellXfs == nil {
 		return nil
 	}
@@ -56,7 +68,11 @@ func showValues(book *excelize.File) error {
 	literals := regexp.MustCompile(`"[^"]*"|\\.|[_*].|\[[^\]]*\]|general`)
 	for i := range len(book.Styles.CellXfs.Xf) {
 		id := book.Styles.CellXfs.Xf[i].NumFmtID
-		if id == nil || len(codes[*id]) > 1 && strings.Trim(codes[*id], "0") == "" {
+		if id == nil {
+			continue
+		}
+		if len(codes[*id]) > 1 && strings.Trim(codes[*id], "0") == "" {
+			book.hasFormats = true
 			continue
 		}
 		plain := new(int)
@@ -65,7 +81,7 @@ func showValues(book *excelize.File) error {
 			if err != nil {
 				return err
 			}
-			*plain = *book.Styles.CellXfs.Xf[style].NumFmtID
+			*plain, book.hasFormats = *book.Styles.CellXfs.Xf[style].NumFmtID, true
 		}
 		book.Styles.CellXfs.Xf[i].NumFmtID = plain
 	}
@@ -88,7 +104,7 @@ func plainFormat(id int, code string) string {
 }
 
 // chooseSheet reads the sheet that the user named, or else the first visible one with the most required columns.
-func (s *source) chooseSheet(book *excelize.File) (*grid, error) {
+func (s *source) chooseSheet(book *workbook) (*grid, error) {
 	names := book.GetSheetList()
 	candidates := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		visible, _ := book.GetSheetVisible(name)
@@ -121,32 +137,28 @@ func (s *source) chooseSheet(book *excelize.File) (*grid, error) {
 	return s.readSheet(book, best, excelize.TotalRows)
 }
 
-func (s *source) readSheet(book *excelize.File, name string, limit int) (*grid, error) {
-	records, err := sheetRecords(book, name, limit, false)
-	if err != nil {
-		return nil, err
-	}
-	// Formatting cuts a number to 15 digits, and only raw cells have the rest.
-	if slices.ContainsFunc(records, func(r record) bool { return slices.ContainsFunc(r.cells, mayBeCut) }) {
-		raw, err := sheetRecords(book, name, limit, true)
-		if err != nil {
-			return nil, err
+func (s *source) readSheet(book *workbook, name string, limit int) (*grid, error) {
+	var records []record
+	err := book.eachRow(name, limit, true, func(line int, cells []string) {
+		for c, cell := range cells {
+			cells[c] = strings.ReplaceAll(cell, "\r\n", "\n")
 		}
-		for i, r := range records {
-			for c, cell := range r.cells {
-				if mayBeCut(cell) {
-					r.cells[c] = raw[i].cells[c]
+		records = append(records, record{line, cells})
+	})
+	// Raw cells have all of a number's digits, but only formatted ones show which numbers are dates or truth values.
+	if err == nil && (book.hasFormats || hasBinaryColumn(records)) {
+		err = book.eachRow(name, limit, false, func(line int, shown []string) {
+			at, found := slices.BinarySearchFunc(records, line, func(r record, line int) int { return r.line - line })
+			for c := 0; found && c < min(len(shown), len(records[at].cells)); c++ {
+				_, err := strconv.ParseFloat(shown[c], 64)
+				if padded := isDigits(shown[c]) && shown[c][0] == '0'; (err != nil || padded) && isNumeral(records[at].cells[c]) {
+					records[at].cells[c] = strings.TrimSuffix(shown[c], " 00:00:00")
 				}
 			}
-		}
+		})
 	}
-	for _, r := range records {
-		for c, cell := range r.cells {
-			if len(cell) == len("2006-01-02 00:00:00") && isDigits(cell[:4]) {
-				cell = strings.TrimSuffix(cell, " 00:00:00")
-			}
-			r.cells[c] = strings.ReplaceAll(cell, "\r\n", "\n")
-		}
+	if err != nil {
+		return nil, err
 	}
 	g := &grid{source: s, each: func(visit func(record) error) error {
 		for _, r := range records {
@@ -159,28 +171,45 @@ func (s *source) readSheet(book *excelize.File, name string, limit int) (*grid, 
 	return g, g.takeSample()
 }
 
-func mayBeCut(cell string) bool {
-	if len(cell) < 12 || len(cell) > 32 || !strings.Contains(cell, ".") {
-		return false
-	}
-	_, err := strconv.ParseFloat(cell, 64)
-	return err == nil
+func isNumeral(cell string) bool {
+	_, ok := parsePlain(cell)
+	return ok
 }
 
-func sheetRecords(book *excelize.File, name string, limit int, raw bool) ([]record, error) {
-	rows, err := book.Rows(name)
-	if err != nil {
-		return nil, err
+// hasBinaryColumn says whether some column's only numbers are 0 and 1, as raw truth values are.
+func hasBinaryColumn(records []record) bool {
+	binary, other := map[int]bool{}, map[int]bool{}
+	for _, r := range records {
+		for c, cell := range r.cells {
+			if cell == "0" || cell == "1" {
+				binary[c] = true
+			} else if !other[c] && isNumeral(cell) {
+				other[c] = true
+			}
+		}
 	}
-	var records []record
-	for line := 1; len(records) < limit && rows.Next(); line++ {
+	maps.DeleteFunc(binary, func(c int, _ bool) bool { return other[c] })
+	return len(binary) > 0
+}
+
+// eachRow visits the first rows of a sheet that have any cells.
+func (book *workbook) eachRow(sheet string, limit int, raw bool, visit func(line int, cells []string)) error {
+	rows, err := book.Rows(sheet)
+	if err != nil {
+		return err
+	}
+	for line, total := 1, 0; limit > 0 && rows.Next(); line++ {
 		cells, err := rows.Columns(excelize.Options{RawCellValue: raw})
+		if total += len(cells); total > maxSheetCells {
+			err = fmt.Errorf("sheet %q is over the limit of %d cells; save it as CSV", sheet, maxSheetCells)
+		}
 		if err != nil {
-			return nil, errors.Join(err, rows.Close())
+			return errors.Join(err, rows.Close())
 		}
 		if len(cells) > 0 {
-			records = append(records, record{line, cells})
+			visit(line, cells)
+			limit--
 		}
 	}
-	return records, errors.Join(rows.Error(), rows.Close())
+	return errors.Join(rows.Error(), rows.Close())
 }

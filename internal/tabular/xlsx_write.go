@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"unicode/utf16"
 
 	"github.com/xuri/excelize/v2"
@@ -29,6 +30,9 @@ func writeXLSX(out io.Writer, rows *table.Table) (err error) {
 	cells := make([]any, len(header))
 	for r, row := range append([][]any{header}, rows.Rows...) {
 		for c, cell := range row {
+			if number, ok := cell.(float64); ok { // a sheet holds 15 digits, and the library would cut off the rest
+				cell, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'g', 15, 64), 64)
+			}
 			if cells[c] = cell; kindOf(cell) < texts {
 				continue
 			}
