@@ -29,8 +29,8 @@ type LlamaServer struct {
 
 const (
 	llamaContext = 8192
-	// llamaSlots bounds the calls that the server runs at once, since each reserves a context's memory.
-	llamaSlots = 4
+	// llamaTokens bounds the calls that the server runs at once, since each reserves a context's memory.
+	llamaTokens = 32 << 10
 	// llamaStarts is how often a server that keeps dying is started.
 	llamaStarts = 3
 	// llamaPatience is how long a model may take to load.
@@ -148,7 +148,8 @@ func (p *llama) launch(ctx context.Context, process *llamaProcess, embeddings bo
 	if err := listener.Close(); err != nil {
 		return err
 	}
-	slots, size := min(max(1, p.settings.Connections), llamaSlots), cmp.Or(p.server.Context, llamaContext)
+	size := cmp.Or(p.server.Context, llamaContext)
+	slots := max(1, min(p.settings.Connections, llamaTokens/size))
 	args := []string{
 		"llama-server", "--model", weights, "--alias", p.settings.Model, "--host", "127.0.0.1", "--port", fmt.Sprint(address.Port),
 		"--parallel", fmt.Sprint(slots), "--ctx-size", fmt.Sprint(slots * size), "--jinja", "--no-webui",

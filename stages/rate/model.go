@@ -32,7 +32,7 @@ const cueWords = 8
 type ModelRater struct {
 	Model          stage.Model `flow:"model" doc:"For model: the model block that rates."`
 	Prompt         string      `flow:"prompt" enum:"plain,defined,contextual" doc:"For model: the bare instruction, one with a definition of suspense, or one with a recap of the text before."`
-	Template       stage.File  `flow:"template" doc:"For model: your own prompt, in place of those. It is an HCL template over text, recap, position (a percentage, or null) and labels. The form of the reply is added to it."`
+	Template       stage.File  `flow:"template" doc:"For model: your own prompt, in place of those. It is an HCL template over text, recap, position (a percentage, or null) and labels. The system message gives the form of the reply."`
 	StatedPosition string      `flow:"position" enum:"none,true,shuffled" doc:"For model: what the prompt says of the segment's place in the story: nothing, the truth, or another segment's place."`
 	Seed           int         `flow:"seed" doc:"For model: draws the shuffled positions."`
 	RecapWords     int         `flow:"recap_words" min:"1" max:"100000" doc:"For model: how many words before the segment make its recap."`
@@ -137,7 +137,8 @@ func (r *ModelRater) requests(t stage.Task, s story, stated []float64) ([]stage.
 	if err != nil {
 		return nil, err
 	}
-	form, err := prompts.ReadFile("prompts/form.txt")
+	// What every request shares comes first, where servers cache it.
+	system, err := prompts.ReadFile("prompts/system.txt")
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +156,7 @@ func (r *ModelRater) requests(t stage.Task, s story, stated []float64) ([]stage.
 			return nil, err
 		}
 		requests[i] = stage.Request{
-			Prompt: strings.TrimSpace(prompt) + "\n\n" + strings.TrimSpace(string(form)), Schema: json.RawMessage(ratingSchema),
+			System: strings.TrimSpace(string(system)), Prompt: strings.TrimSpace(prompt), Schema: json.RawMessage(ratingSchema),
 			Temperature: r.Temperature, Sample: r.Sample, MaxTokens: r.MaxTokens, Attempts: r.Attempts,
 		}
 	}

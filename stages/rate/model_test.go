@@ -48,7 +48,7 @@ func TestAFailedRatingIsMissing(t *testing.T) {
 }
 
 func TestReleasedPromptsNeverChange(t *testing.T) {
-	for prompt, want := range map[string]string{"plain": "880c785ef198", "defined": "8d112b51c1f9", "contextual": "60664cfeae4d"} {
+	for prompt, want := range map[string]string{"plain": "0527f74ce5b5", "defined": "4aad2b6f06b2", "contextual": "50a8dc91dfb6"} {
 		hash := sha256.New()
 		for _, position := range []string{"none", "true", "shuffled"} {
 			_, asked, err := askAbout(t, 3, func(r *Rate) { r.Prompt, r.StatedPosition = prompt, position })
@@ -103,7 +103,7 @@ func TestTheUsersOwnTemplate(t *testing.T) {
 		return asked, err
 	}
 	asked, err := with("${labels.genre}|${position}|${recap}|${text}\n", "true")
-	if err != nil || !strings.HasPrefix(asked[1].Prompt, "ghost|75|a1 b1|a2 b2\n\nReply with one JSON object") {
+	if err != nil || asked[1].Prompt != "ghost|75|a1 b1|a2 b2" || !strings.Contains(asked[1].System, "one JSON object") {
 		t.Errorf("%v: %+v", err, asked)
 	}
 	for source, want := range map[string]string{"{text}": "put ${text}", "${text}": "put ${position}", "${text}${position}${row}": "row"} {
