@@ -4,6 +4,7 @@ package stages
 import (
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/stages/agree"
+	"github.com/flow/flow/stages/battery"
 	"github.com/flow/flow/stages/cluster"
 	"github.com/flow/flow/stages/compare"
 	"github.com/flow/flow/stages/curve"
@@ -23,6 +24,7 @@ func Builtin() []stage.Kind {
 		segment.Kind(),
 		feature.Kind(),
 		rate.Kind(),
+		battery.Kind(),
 		prompt.Kind(),
 		embed.Kind(),
 		agree.Kind(),

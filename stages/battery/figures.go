@@ -1,0 +1,162 @@
+package battery
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/internal/text"
+)
+
+const topRating = 7
+
+// A condition is all its segments' ratings, by column. A missing number is NaN.
+type condition struct {
+	name                                   string
+	stories                                int
+	places                                 []place
+	suspense, confidence, attempts, stated []float64
+	status, cue                            []string
+}
+
+type place struct {
+	story    string
+	position float64
+}
+
+func readCondition(name string, items []stage.Item) (*condition, error) {
+	rows, err := stage.Rows(items)
+	if err != nil {
+		return nil, err
+	}
+	if len(rows.Rows) == 0 {
+		return nil, errors.New("it has no ratings")
+	}
+	c := &condition{name: name, stories: len(items)}
+	numbers := func(column string) []float64 {
+		values, problem := rows.Floats(column)
+		err = cmp.Or(err, problem)
+		return values
+	}
+	words := func(column string) []string {
+		values, problem := rows.Strings(column)
+		err = cmp.Or(err, problem)
+		return values
+	}
+	ids, positions := words(stage.IDLabel), numbers("position")
+	c.suspense, c.confidence, c.attempts, c.status, c.cue = numbers("suspense"), numbers("confidence"), numbers("attempts"), words("status"), words("cue")
+	if rows.Index("stated_position") >= 0 {
+		c.stated = numbers("stated_position")
+	}
+	if err != nil {
+		return nil, fmt.Errorf(`%w: it must be a rate stage with rater = "model"`, err)
+	}
+	for i, id := range ids {
+		c.places = append(c.places, place{id, positions[i]})
+	}
+	return c, nil
+}
+
+func compare(pairs [][2]*condition) (*stage.Table, error) {
+	rows := stage.NewTable("condition", "against", "n", "rho", "exact", "shift", "slope", "displacement_r")
+	for _, pair := range pairs {
+		c, base := pair[0], pair[1]
+		baseAt := map[place]float64{}
+		for i, p := range base.places {
+			baseAt[p] = base.suspense[i]
+		}
+		var ours, theirs, same, shift, stated, displacement []float64
+		// Stated positions are whole percentages, so true ones are off by rounding alone.
+		displaced := false
+		for i, p := range c.places {
+			other, ok := baseAt[p]
+			if !ok {
+				return nil, fmt.Errorf("%s has a segment of %s that %s lacks: give both the same segments", c.name, p.story, base.name)
+			}
+			if math.IsNaN(c.suspense[i] - other) {
+				continue
+			}
+			ours, theirs, shift = append(ours, c.suspense[i]), append(theirs, other), append(shift, c.suspense[i]-other)
+			same = append(same, map[bool]float64{true: 1}[c.suspense[i] == other])
+			if c.stated != nil {
+				stated, displacement = append(stated, c.stated[i]), append(displacement, c.stated[i]-p.position)
+				displaced = displaced || math.Abs(c.stated[i]-p.position) > 0.006
+			}
+		}
+		slope, r := math.NaN(), math.NaN()
+		if stated != nil {
+			slope = stats.Slope(stated, shift)
+		}
+		if displaced {
+			r = stats.Pearson(displacement, shift)
+		}
+		rows.Append(c.name, base.name, len(ours), stats.Spearman(ours, theirs), stats.Mean(same), stats.Mean(shift), slope, r)
+	}
+	return rows, nil
+}
+
+func coverage(all []*condition) *stage.Table {
+	rows := stage.NewTable("condition", "stories", "segments", "rated", "coverage", "parse_failures", "declined", "mean", "sd", "confidence")
+	for _, c := range all {
+		failures, declined := 0.0, 0
+		for i, status := range c.status {
+			// Each attempt but the last was a failure, and the last may be one.
+			failures += c.attempts[i] - 1
+			switch stage.Status(status) {
+			case stage.StatusInvalid, stage.StatusTruncated:
+				failures++
+			case stage.StatusRefused, stage.StatusFiltered:
+				declined++
+			}
+		}
+		rated := stats.Present(c.suspense)
+		rows.Append(c.name, c.stories, len(c.places), len(rated), float64(len(rated))/float64(len(c.places)), failures, declined,
+			stats.Mean(rated), stats.SD(rated), stats.Mean(stats.Present(c.confidence)))
+	}
+	return rows
+}
+
+func histogram(all []*condition) *stage.Table {
+	rows := stage.NewTable("condition", "rating", "n", "share")
+	for _, c := range all {
+		rated, counts := stats.Present(c.suspense), map[float64]float64{}
+		for _, rating := range rated {
+			counts[rating]++
+		}
+		for rating := 1.0; rating <= topRating; rating++ {
+			rows.Append(c.name, rating, counts[rating], counts[rating]/float64(len(rated)))
+		}
+	}
+	return rows
+}
+
+const stopWords = `a about after again all also am an and any are as at be because been before being but by can could did do does down
+	each for from had has have he her here him his how i if in into is it its just me more most my no nor not now of off on one only or other our out
+	over own she should so some such than that the their them then there these they this those through to too under until up us very was we were
+	what when where which while who whom why will with would you your`
+
+func cues(c *condition, most int) *stage.Table {
+	stop, counts := strings.Fields(stopWords), map[string]int{}
+	for _, cue := range c.cue {
+		seen := map[string]bool{}
+		for _, token := range text.Tokens(cue) {
+			word, _, _ := strings.Cut(token.Folded, "'")
+			if token.Class == text.Word && len(word) > 1 && !strings.HasSuffix(token.Folded, "n't") && !seen[word] && !slices.Contains(stop, word) {
+				seen[word] = true
+				counts[word]++
+			}
+		}
+	}
+	words := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	rows := stage.NewTable("word", "n")
+	for _, word := range words[:min(most, len(words))] {
+		rows.Append(word, counts[word])
+	}
+	return rows
+}

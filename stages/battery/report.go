@@ -1,0 +1,50 @@
+package battery
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/internal/tabular"
+)
+
+type results struct{ conditions, coverage, histogram, cues *stage.Table }
+
+func (r results) markdown(title string, main *condition) (string, error) {
+	var page strings.Builder
+	rated := stats.Present(main.suspense)
+	fmt.Fprintf(&page, "# %s\n\nThe main condition rated %d of %d segments.", tabular.EscapeMarkdown(title), len(rated), len(main.places))
+	if len(rated) > 0 && stats.Flat(rated) {
+		fmt.Fprintf(&page, " **Every rating is %g, so they say nothing of the text, and agreeing with them is no sign of reliability.**", rated[0])
+	}
+	page.WriteString("\n")
+
+	counts := stage.NewTable("condition", "1", "2", "3", "4", "5", "6", "7")
+	for rows := range slices.Chunk(r.histogram.Rows, topRating) {
+		cells := []any{rows[0][0]}
+		for _, row := range rows {
+			cells = append(cells, row[2])
+		}
+		counts.Append(cells...)
+	}
+	for _, section := range []struct {
+		heading, note string
+		rows          *stage.Table
+	}{
+		{"Conditions", "Over the `n` segments that both rated: Spearman's `rho`, the share of `exact` agreement, and the mean `shift` in points. " +
+			"`slope` is how much the shift grows as the stated position goes from start to end, and `displacement_r` is its correlation " +
+			"with the stated less the true position. A dash is a figure that does not apply, or a correlation with ratings that never vary.", r.conditions},
+		{"Coverage", "`parse_failures` counts replies that were invalid or cut off, also where a later attempt worked. " +
+			"`declined` counts refusals and content filters.", r.coverage},
+		{"Ratings", "Segments at each rating of suspense.", counts},
+		{"Cue words", "The commonest words in the main condition's cues.", r.cues},
+	} {
+		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n", section.heading, section.note)
+		if err := tabular.Write(&page, tabular.Markdown, section.rows, tabular.Style{Digits: new(2), Missing: "–"}); err != nil {
+			return "", err
+		}
+	}
+	return page.String(), nil
+}
