@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/stages/embed"
 	"github.com/flow/flow/stages/exec"
 	"github.com/flow/flow/stages/feature"
+	"github.com/flow/flow/stages/plot"
 	"github.com/flow/flow/stages/prompt"
 	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
@@ -33,5 +34,6 @@ func Builtin() []stage.Kind {
 		exec.Kind(),
 		curve.Kind(),
 		cluster.Kind(),
+		plot.Kind(),
 	}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // maxCopied is the largest declared file that each slot gets a copy of. Larger ones are linked.
-const maxCopied = 16 << 20
+const maxCopied = 64 << 20
 
 // A setup is what all tasks of a stage have in common: files and environment.
 type setup struct {

@@ -1,0 +1,184 @@
+package canvas
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"image"
+	"image/png"
+	"math"
+	"slices"
+
+	"github.com/golang/freetype/raster"
+	"golang.org/x/image/font/sfnt"
+	"golang.org/x/image/math/fixed"
+)
+
+// MaxPixels bounds a PNG, which takes four bytes a pixel to draw.
+const MaxPixels = 64 << 20
+
+// PNG returns the drawing at so many pixels to the inch.
+func (c *Canvas) PNG(dpi int) ([]byte, error) {
+	scale := float64(dpi) / 72
+	width, height := int(math.Round(c.Width*scale)), int(math.Round(c.Height*scale))
+	if width*height > MaxPixels {
+		return nil, fmt.Errorf("%d by %d pixels is over the limit of %d million", width, height, MaxPixels>>20)
+	}
+	b := &bitmap{image: image.NewRGBA(image.Rect(0, 0, width, height)), scale: scale, shape: raster.NewRasterizer(width, height)}
+	b.shape.UseNonZeroWinding = true
+	for i := range b.image.Pix {
+		b.image.Pix[i] = 0xff
+	}
+	for _, mark := range c.marks {
+		if err := b.draw(mark); err != nil {
+			return nil, err
+		}
+	}
+	var file bytes.Buffer
+	if err := png.Encode(&file, b.image); err != nil {
+		return nil, err
+	}
+	return withResolution(file.Bytes(), dpi), nil
+}
+
+// withResolution adds the chunk by which LaTeX and word processors know a picture's size.
+func withResolution(file []byte, dpi int) []byte {
+	const afterHeader = 33
+	perMetre := uint32((dpi*10000 + 127) / 254)
+	chunk := []byte("\x00\x00\x00\x09pHYs")
+	chunk = append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(chunk, perMetre), perMetre), 1)
+	return slices.Insert(file, afterHeader, binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:]))...)
+}
+
+type bitmap struct {
+	image *image.RGBA
+	scale float64
+	shape *raster.Rasterizer
+}
+
+func (b *bitmap) length(points float64) fixed.Int26_6 {
+	return fixed.Int26_6(math.Round(points * b.scale * 64))
+}
+
+func (b *bitmap) at(p Point) fixed.Point26_6 {
+	return fixed.Point26_6{X: b.length(p.X), Y: b.length(p.Y)}
+}
+
+func (b *bitmap) draw(mark any) error {
+	var paint Color
+	switch m := mark.(type) {
+	case polyline:
+		paint = m.pen.Color
+		for _, dash := range dashes(m.points, m.pen.Dash) {
+			b.stroke(dash, m.pen.Width)
+		}
+	case polygon:
+		paint = m.fill
+		b.outline(m.points)
+	case disc:
+		paint = m.fill
+		p := m.arcs()
+		b.shape.Start(b.at(p[0]))
+		for i := 1; i < len(p); i += 3 {
+			b.shape.Add3(b.at(p[i]), b.at(p[i+1]), b.at(p[i+2]))
+		}
+	case Text:
+		paint = m.Color
+		if err := b.letter(m); err != nil {
+			return err
+		}
+	}
+	painter := raster.NewRGBAPainter(b.image)
+	painter.SetColor(paint)
+	b.shape.Rasterize(painter)
+	b.shape.Clear()
+	return nil
+}
+
+// outline puts a rectangle's edges on whole pixels, or neighbours would show a seam.
+func (b *bitmap) outline(points []Point) {
+	at := b.at
+	if len(points) == 4 && points[0].Y == points[1].Y && points[1].X == points[2].X && points[2].Y == points[3].Y && points[3].X == points[0].X &&
+		min(math.Abs(points[0].X-points[2].X), math.Abs(points[0].Y-points[2].Y))*b.scale >= 1 {
+		at = func(p Point) fixed.Point26_6 { return fixed.P(b.at(p).X.Round(), b.at(p).Y.Round()) }
+	}
+	b.shape.Start(at(points[len(points)-1]))
+	for _, p := range points {
+		b.shape.Add1(at(p))
+	}
+}
+
+func (b *bitmap) stroke(points []Point, width float64) {
+	var path raster.Path
+	last := b.at(points[0])
+	path.Start(last)
+	start := len(path)
+	for _, point := range points[1:] {
+		if p := b.at(point); p != last {
+			path.Add1(p)
+			last = p
+		}
+	}
+	if len(path) > start {
+		b.shape.AddStroke(path, b.length(width), raster.ButtCapper, raster.RoundJoiner)
+	}
+}
+
+// dashes cuts a path into the pieces that a pattern leaves.
+func dashes(points []Point, pattern []float64) [][]Point {
+	if len(pattern) == 0 {
+		return [][]Point{points}
+	}
+	pieces := [][]Point{{points[0]}}
+	step, left := 0, pattern[0]
+	for i, to := range points[1:] {
+		from := points[i]
+		dx, dy := to.X-from.X, to.Y-from.Y
+		length := math.Sqrt(float64(dx*dx) + float64(dy*dy))
+		done := 0.0
+		for length-done > left {
+			done += left
+			cut := from.Toward(to, done/length)
+			if step++; step%2 == 1 {
+				pieces[len(pieces)-1] = append(pieces[len(pieces)-1], cut)
+			} else {
+				pieces = append(pieces, []Point{cut})
+			}
+			left = pattern[step%len(pattern)]
+		}
+		if left -= length - done; step%2 == 0 {
+			pieces[len(pieces)-1] = append(pieces[len(pieces)-1], to)
+		}
+	}
+	return pieces
+}
+
+func (b *bitmap) letter(text Text) error {
+	var buffer sfnt.Buffer
+	origin, along, unit := text.origin(), text.Turn.direction(), text.Font.Size/em
+	pen := 0.0
+	at := func(p fixed.Point26_6) fixed.Point26_6 {
+		x, y := pen+float64(float64(p.X)*unit), float64(float64(p.Y)*unit)
+		return b.at(Point{origin.X + float64(x*along.X) - float64(y*along.Y), origin.Y + float64(x*along.Y) + float64(y*along.X)})
+	}
+	for _, r := range text.String {
+		glyph, advance, _ := text.Font.glyph(&buffer, r)
+		segments, err := faces()[text.Font.Bold].LoadGlyph(&buffer, glyph, fixed.Int26_6(em), nil)
+		if err != nil {
+			return err
+		}
+		for _, s := range segments {
+			switch s.Op {
+			case sfnt.SegmentOpMoveTo:
+				b.shape.Start(at(s.Args[0]))
+			case sfnt.SegmentOpLineTo:
+				b.shape.Add1(at(s.Args[0]))
+			default: // TrueType has no cubic curves
+				b.shape.Add2(at(s.Args[0]), at(s.Args[1]))
+			}
+		}
+		pen += advance
+	}
+	return nil
+}

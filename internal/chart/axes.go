@@ -1,0 +1,149 @@
+package chart
+
+import (
+	"math"
+
+	"github.com/flow/flow/internal/canvas"
+)
+
+const (
+	tickLength = 3.0
+	// tickGap lies between an axis and its labels.
+	tickGap = 5.0
+	slant   = math.Sqrt2 / 2
+)
+
+// A ruler is an axis's ticks, with labels that fit.
+type ruler struct {
+	ticks []tick
+	// lines holds each tick's label; a crowded one has none.
+	lines   [][]string
+	slanted bool
+	// depth is the room that the labels take away from the axis, and overhang that before its start.
+	depth, overhang float64
+	// spill is how far level labels reach past either end.
+	spill float64
+}
+
+// sideRuler labels the side of a panel, within a width.
+func sideRuler(s scale, height, room float64) ruler {
+	r := ruler{ticks: s.ticks(int(clamp(height/19, 3, 9)))}
+	r.lines = make([][]string, len(r.ticks))
+	pitch := height / float64(max(len(r.ticks), 1))
+	stride, most := int(math.Ceil(tickFont.Size/pitch)), int(clamp(pitch/leading(tickFont), 1, 2))
+	for i := 0; i < len(r.ticks); i += stride {
+		r.lines[i], _ = wrap(tickFont, r.ticks[i].label, room, most)
+		for _, line := range r.lines[i] {
+			r.depth = max(r.depth, tickGap+tickFont.Width(line))
+		}
+	}
+	return r
+}
+
+// footRuler labels the foot of a panel. Categories are wrapped if that makes them fit, and otherwise slanted.
+func footRuler(s scale, width float64) ruler {
+	if s.Categories == nil {
+		return numberRuler(s, width)
+	}
+	r := ruler{ticks: s.ticks(0)}
+	r.lines = make([][]string, len(r.ticks))
+	pitch, widest := width/float64(len(r.ticks)), widestLabel(r.ticks)
+	if widest <= 20 { // short labels, such as numbers, stay level and are thinned
+		for i := 0; i < len(r.ticks); i += int(math.Ceil((widest + 3) / pitch)) {
+			r.lines[i] = []string{r.ticks[i].label}
+		}
+		r.depth = tickGap + leading(tickFont)
+		return r
+	}
+	for i, t := range r.ticks {
+		var whole bool
+		r.lines[i], whole = wrap(tickFont, t.label, pitch-4, 3)
+		r.slanted, r.depth = r.slanted || !whole, max(r.depth, tickGap+times(len(r.lines[i]), leading(tickFont)))
+	}
+	if !r.slanted {
+		return r
+	}
+	clear(r.lines)
+	for i := 0; i < len(r.ticks); i += int(math.Ceil(tickFont.Size / slant / pitch)) {
+		text := shorten(tickFont, r.ticks[i].label, 140)
+		reach := times(slant, tickFont.Width(text))
+		r.lines[i] = []string{text}
+		r.depth, r.overhang = max(r.depth, tickGap+reach+tickFont.Size), max(r.overhang, reach+2-times(float64(i)+0.5, pitch))
+	}
+	return r
+}
+
+func numberRuler(s scale, width float64) ruler {
+	r := ruler{depth: tickGap + leading(tickFont)}
+	for most := int(clamp(width/30, 3, 8)); most >= 2; most-- {
+		if r.ticks = s.ticks(most); times(len(r.ticks), widestLabel(r.ticks)+8) <= width {
+			break
+		}
+	}
+	r.lines = make([][]string, len(r.ticks))
+	end := math.Inf(-1)
+	for i, t := range r.ticks {
+		if centre, half := times(s.share(t.value), width), tickFont.Width(t.label)/2; centre-half >= end+4 {
+			r.lines[i], end = []string{t.label}, centre+half
+			r.spill = max(r.spill, half-centre, end-width)
+		}
+	}
+	return r
+}
+
+func widestLabel(ticks []tick) float64 {
+	widest := 0.0
+	for _, t := range ticks {
+		widest = max(widest, tickFont.Width(t.label))
+	}
+	return widest
+}
+
+func axisPen() canvas.Pen { return canvas.Pen{Color: rgb(0x4d4d4d), Width: 0.6} }
+
+// drawGrid draws faint lines from the axis that values are read on.
+func (f *frame) drawGrid(c *canvas.Canvas) {
+	pen := canvas.Pen{Color: rgb(0xe8e8e8), Width: 0.5}
+	switch {
+	case f.figure.Flip && f.across.Categories == nil:
+		for _, t := range f.foot.ticks {
+			c.Line(pen, point{X: f.pageX(t.value), Y: f.top}, point{X: f.pageX(t.value), Y: f.bottom})
+		}
+	case !f.figure.Flip && f.up.Categories == nil:
+		for _, t := range f.side.ticks {
+			c.Line(pen, point{X: f.left, Y: f.pageY(t.value)}, point{X: f.right, Y: f.pageY(t.value)})
+		}
+	}
+}
+
+func (f *frame) drawAxes(c *canvas.Canvas) {
+	if f.figure.Ramp == nil {
+		c.Line(axisPen(), point{X: f.left, Y: f.top}, point{X: f.left, Y: f.bottom}, point{X: f.right, Y: f.bottom})
+	}
+	for i, t := range f.foot.ticks {
+		if x := f.pageX(t.value); f.foot.lines[i] != nil {
+			c.Line(axisPen(), point{X: x, Y: f.bottom}, point{X: x, Y: f.bottom + tickLength})
+		}
+	}
+	for i, t := range f.side.ticks {
+		if y := f.pageY(t.value); f.side.lines[i] != nil {
+			c.Line(axisPen(), point{X: f.left - tickLength, Y: y}, point{X: f.left, Y: y})
+		}
+	}
+	for i, lines := range f.foot.lines {
+		switch x := f.pageX(f.foot.ticks[i].value); {
+		case !f.showsFoot || lines == nil:
+		case f.foot.slanted:
+			at := point{X: x + 2, Y: f.bottom + tickGap + 4}
+			c.Text(canvas.Text{At: at, String: lines[0], Font: tickFont, Color: Ink().Color, Anchor: canvas.End, Turn: canvas.Slanted})
+		default:
+			writeLines(c, tickFont, canvas.Middle, x, f.bottom+tickGap, lines)
+		}
+	}
+	for i, lines := range f.side.lines {
+		if f.showsSide {
+			top := f.pageY(f.side.ticks[i].value) - tickFont.Size/2 - times(len(lines)-1, leading(tickFont))/2
+			writeLines(c, tickFont, canvas.End, f.left-tickGap, top, lines)
+		}
+	}
+}

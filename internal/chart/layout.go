@@ -1,0 +1,278 @@
+package chart
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/flow/flow/internal/canvas"
+)
+
+const (
+	// textWidth is that of a page with one-inch margins, and the widest figure that is chosen.
+	textWidth   = 6.5 * 72
+	margin      = 4.0
+	rightMargin = 8.0
+	panelGap    = 14.0
+	leastSide   = 20.0
+)
+
+// A layout is a figure with everything measured.
+type layout struct {
+	*Figure
+	frames        []*frame // nil for a gap
+	columns, rows int
+	across, up    Axis
+
+	width, height           float64
+	panelWidth, panelHeight float64
+	// area holds all panels. The gaps between them include their titles and labels.
+	area              box
+	columnGap, rowGap float64
+	// titleRoom is above each panel, and footRoom below the last.
+	titleRoom, footRoom float64
+
+	title, acrossLabel, upLabel []string
+	legend                      legend
+}
+
+// Draw lays the figure out.
+func (f *Figure) Draw() (*canvas.Canvas, error) {
+	l := &layout{Figure: f, across: f.X, up: f.Y, columns: f.Columns}
+	if f.Flip {
+		l.across, l.up = f.Y, f.X
+	}
+	if l.columns == 0 {
+		l.columns = columnsFor(len(f.Panels))
+	}
+	l.columns = min(l.columns, len(f.Panels))
+	l.rows = (len(f.Panels) + l.columns - 1) / l.columns
+	if err := l.makeFrames(); err != nil {
+		return nil, err
+	}
+	// Labels take room from panels, and the panels' size decides the labels: a few rounds settle it.
+	l.panelWidth = min(l.wantedWidth(), textWidth/float64(l.columns))
+	l.panelHeight = l.wantedHeight()
+	for range 3 {
+		l.fitWidth()
+		l.fitHeight()
+		if min(l.panelWidth, l.panelHeight) < leastSide {
+			return nil, errors.New("the labels leave no room for the panels: raise width or height, or lower columns")
+		}
+	}
+	return l.draw(), nil
+}
+
+func columnsFor(panels int) int {
+	switch {
+	case panels == 4:
+		return 2
+	case panels <= 6 || panels == 9:
+		return 3
+	case panels <= 24:
+		return 4
+	}
+	return 5
+}
+
+func (l *layout) makeFrames() error {
+	x, y, err := l.scales(l.Panels)
+	if err != nil {
+		return err
+	}
+	isGap := func(i int) bool { return i >= len(l.Panels) || len(l.Panels[i].Marks) == 0 }
+	l.frames = make([]*frame, len(l.Panels))
+	for i, panel := range l.Panels {
+		if isGap(i) {
+			continue
+		}
+		f := &frame{Panel: panel, figure: l.Figure, across: x, up: y}
+		ownX, ownY, err := l.scales(l.Panels[i : i+1])
+		if err != nil {
+			return err
+		}
+		if l.X.Free {
+			f.across = ownX
+		}
+		if l.Y.Free {
+			f.up = ownY
+		}
+		if l.Flip {
+			f.across, f.up = f.up, f.across
+		}
+		f.showsFoot = l.across.Free || isGap(i+l.columns)
+		f.showsSide = l.up.Free || i%l.columns == 0 || isGap(i-1)
+		l.frames[i] = f
+	}
+	return nil
+}
+
+func (l *layout) scales(panels []Panel) (x, y scale, err error) {
+	axis, headroom := l.X, 0.06
+	if len(panels) == 1 && panels[0].Categories != nil {
+		axis.Categories = panels[0].Categories
+	}
+	if l.Flip {
+		headroom = min(0.09*float64(l.columns), 0.3)
+	}
+	xs, ys := measure(panels, true, l.X.Log), measure(panels, false, l.Y.Log)
+	if l.isSquare() && l.X.Log == l.Y.Log {
+		xs.low, xs.high = min(xs.low, ys.low), max(xs.high, ys.high)
+		ys.low, ys.high = xs.low, xs.high
+	}
+	x, xErr := fit(axis, xs, 0.06)
+	y, yErr := fit(l.Y, ys, headroom)
+	return x, y, errors.Join(xErr, yErr)
+}
+
+// isSquare reports whether the axes are compared with each other, and so should be alike.
+func (l *layout) isSquare() bool {
+	return slices.ContainsFunc(l.Panels, func(p Panel) bool {
+		return slices.ContainsFunc(p.Marks, func(m Mark) bool { return m.Shape == Diagonal })
+	})
+}
+
+func (l *layout) each(visit func(column, row int, f *frame)) {
+	for i, f := range l.frames {
+		if f != nil {
+			visit(i%l.columns, i/l.columns, f)
+		}
+	}
+}
+
+// categories counts the most that any panel has on each axis.
+func (l *layout) categories() (across, up int) {
+	l.each(func(_, _ int, f *frame) {
+		across, up = max(across, len(f.across.Categories)), max(up, len(f.up.Categories))
+	})
+	return across, up
+}
+
+func (l *layout) wantedWidth() float64 {
+	switch across, _ := l.categories(); {
+	case l.Ramp != nil:
+		return clamp(times(across, 36), 110, textWidth)
+	case across > 0:
+		return clamp(times(across, max(44, times(l.across.Crowd, 18), min(widestWord(l.across.Categories)+8, 70))), 190, textWidth)
+	case l.isSquare():
+		return 210
+	}
+	return 280
+}
+
+func (l *layout) wantedHeight() float64 {
+	switch across, up := l.categories(); {
+	case l.Ramp != nil:
+		return clamp(times(up, clamp(l.panelWidth/float64(across), 10, 26)), 60, 1000)
+	case up > 0:
+		return clamp(times(up, max(14, 4+times(l.up.Crowd, 8))), 44, 1400)
+	case l.isSquare():
+		return l.panelWidth
+	}
+	return clamp(l.panelWidth*0.72, 52, 175)
+}
+
+func (l *layout) fitWidth() {
+	limit := l.Width
+	if limit == 0 {
+		limit = textWidth
+	}
+	labelRoom := limit / 3
+	if l.up.Free {
+		labelRoom = limit / 2.5 / float64(l.columns)
+	}
+	var outer, inner, overhang, spill float64
+	l.each(func(column, _ int, f *frame) {
+		f.side, spill = sideRuler(f.up, l.panelHeight, labelRoom), max(spill, f.foot.spill)
+		if column == 0 {
+			outer, overhang = max(outer, f.side.depth), max(overhang, f.foot.overhang)
+		} else if f.showsSide {
+			inner = max(inner, f.side.depth-4)
+		}
+	})
+	l.upLabel = wrapLabel(l.up.Label, max(l.area.height(), l.panelHeight)+2*clamp(l.area.top-1, 0, 20))
+	if len(l.upLabel) > 0 {
+		outer += times(len(l.upLabel), leading(labelFont)) + 4
+	}
+	l.area.left, l.columnGap = margin+max(outer, overhang), max(panelGap+inner, 2*spill+9)
+	right := max(rightMargin, spill+2) + l.Ramp.room()
+	around := l.area.left + times(l.columns-1, l.columnGap) + right
+	if l.width = l.Width; l.width == 0 {
+		l.width = min(textWidth, around+times(l.columns, l.wantedWidth()))
+		l.width = max(l.width, around+times(l.columns, 2*leastSide))
+	}
+	l.panelWidth = (l.width - around) / float64(l.columns)
+	l.area.right = l.width - right
+}
+
+func (l *layout) fitHeight() {
+	var inner float64
+	l.titleRoom, l.footRoom = 0, 0
+	l.each(func(_, row int, f *frame) {
+		f.foot = footRuler(f.across, max(l.panelWidth, leastSide))
+		f.title, _ = wrap(panelFont, f.Title, l.panelWidth+6, 2)
+		if len(f.title) > 0 {
+			l.titleRoom = max(l.titleRoom, times(len(f.title), leading(panelFont))+3)
+		}
+		if row == l.rows-1 {
+			l.footRoom = max(l.footRoom, f.foot.depth)
+		} else if f.showsFoot {
+			inner = max(inner, f.foot.depth-4)
+		}
+	})
+	l.title, _ = wrap(titleFont, l.Title, l.width-l.headLeft()-margin, 3)
+	l.legend = newLegend(l.LegendTitle, l.Legend, l.width-l.headLeft()-margin)
+	l.acrossLabel = wrapLabel(l.across.Label, l.area.width()+2*(rightMargin-1))
+
+	l.area.top, l.rowGap = l.legendTop()+l.legend.height+max(l.titleRoom, 4), 10+inner+l.titleRoom
+	below := l.footRoom + 2 + times(len(l.acrossLabel), leading(labelFont)) + margin
+	around := l.area.top + times(l.rows-1, l.rowGap) + below
+	if l.height = l.Height; l.height == 0 {
+		l.height = around + times(l.rows, l.wantedHeight())
+	}
+	l.panelHeight, l.area.bottom = (l.height-around)/float64(l.rows), l.height-below
+}
+
+// headLeft is where the title and the legend begin: above the panels, unless long labels push those far in.
+func (l *layout) headLeft() float64 {
+	if l.area.left > 60 && (titleFont.Width(l.Title) > l.area.width() || newLegend(l.LegendTitle, l.Legend, l.area.width()).height > 2*legendPitch) {
+		return margin
+	}
+	return l.area.left
+}
+
+func (l *layout) legendTop() float64 {
+	if len(l.title) == 0 {
+		return margin
+	}
+	return margin + times(len(l.title), leading(titleFont)) + 3
+}
+
+func (l *layout) draw() *canvas.Canvas {
+	c := canvas.New(l.width, l.height)
+	c.Title = l.Title
+	writeLines(c, titleFont, canvas.Start, l.headLeft(), margin, l.title)
+	l.legend.draw(c, l.headLeft(), l.legendTop())
+	l.each(func(column, row int, f *frame) {
+		left, top := l.area.left+times(column, l.panelWidth+l.columnGap), l.area.top+times(row, l.panelHeight+l.rowGap)
+		f.box = box{left, top, left + l.panelWidth, top + l.panelHeight}
+		writeLines(c, panelFont, canvas.Start, left, top-3-times(len(f.title), leading(panelFont)), f.title)
+		f.drawGrid(c)
+		f.drawMarks(c)
+		f.drawAxes(c)
+	})
+	writeLines(c, labelFont, canvas.Middle, (l.area.left+l.area.right)/2, l.area.bottom+l.footRoom+2, l.acrossLabel)
+	sideRoom := 0.0
+	l.each(func(column, _ int, f *frame) {
+		if column == 0 {
+			sideRoom = max(sideRoom, f.side.depth)
+		}
+	})
+	for i, line := range l.upLabel {
+		at := point{X: l.area.left - sideRoom - 6 - times(len(l.upLabel)-1-i, leading(labelFont)), Y: (l.area.top + l.area.bottom) / 2}
+		c.Text(canvas.Text{At: at, String: line, Font: labelFont, Color: Ink().Color, Anchor: canvas.Middle, Turn: canvas.Upright})
+	}
+	if l.Ramp != nil {
+		l.Ramp.draw(c, l.area)
+	}
+	return c
+}

@@ -1,0 +1,88 @@
+package chart
+
+import (
+	"math"
+
+	"github.com/flow/flow/internal/canvas"
+)
+
+func rgb(hex uint32) canvas.Color {
+	return canvas.Color{R: uint8(hex >> 16), G: uint8(hex >> 8), B: uint8(hex), A: 0xff}
+}
+
+// A Symbol is the shape of a dot.
+type Symbol int
+
+// The symbols.
+const (
+	Circle Symbol = iota
+	Square
+	Triangle
+	Diamond
+	Wedge
+	symbols
+)
+
+// MaxSeries is how many series have styles that can be told apart.
+const MaxSeries = 24
+
+// Series returns the style of the i-th series. The first eight colours stay
+// distinct under the common kinds of colour blindness: Okabe and Ito's, with
+// wine for their yellow, which is faint on white. Later series differ in dashes too.
+func Series(i int) Style {
+	colours := [...]uint32{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x882255, 0x444444}
+	return Style{
+		Color: rgb(colours[i%len(colours)]), Size: 1.4, Symbol: Symbol(i) % symbols,
+		Dash: [][]float64{nil, {5, 2}, {1.4, 1.6}}[i/len(colours)%3],
+	}
+}
+
+// Area returns the style of the i-th series of bars, which grow paler where lines would be dashed.
+func Area(i int) Style {
+	return Series(i).Solid().Paler([]float64{0.12, 0.5, 0.78}[i/8%3])
+}
+
+// Ink is the style of what belongs to no series.
+func Ink() Style { return Style{Color: rgb(0x1a1a1a), Size: 0.8} }
+
+// Guide is the style of a line to compare with, such as zero.
+func Guide() Style { return Style{Color: rgb(0x666666), Size: 0.7, Dash: []float64{3, 2}} }
+
+// A Ramp turns numbers into colours. One that spans zero runs from blue through
+// white to red; any other from pale yellow to dark blue, darker all the way.
+type Ramp struct {
+	Label     string
+	Low, High float64
+}
+
+func (r *Ramp) colour(value float64) canvas.Color {
+	// ColorBrewer's YlGnBu and RdBu.
+	stops := []uint32{0xffffd9, 0xedf8b1, 0xc7e9b4, 0x7fcdbb, 0x41b6c4, 0x1d91c0, 0x225ea8, 0x253494, 0x081d58}
+	share := (value - r.Low) / (r.High - r.Low)
+	if r.Low < 0 && r.High > 0 {
+		stops = []uint32{0x2166ac, 0x4393c3, 0x92c5de, 0xd1e5f0, 0xf7f7f7, 0xfddbc7, 0xf4a582, 0xd6604d, 0xb2182b}
+		share = (1 + value/max(-r.Low, r.High)) / 2
+	}
+	place := float64(clamp(share, 0, 1) * float64(len(stops)-1))
+	i := min(int(place), len(stops)-2)
+	return mix(rgb(stops[i]), rgb(stops[i+1]), place-float64(i))
+}
+
+func mix(a, b canvas.Color, share float64) canvas.Color {
+	channel := func(from, to uint8) uint8 { return uint8(math.Round(lerp(float64(from), float64(to), share))) }
+	return canvas.Color{R: channel(a.R, b.R), G: channel(a.G, b.G), B: channel(a.B, b.B), A: 0xff}
+}
+
+// legibleOn returns the colour for text on a background.
+func legibleOn(c canvas.Color) canvas.Color {
+	if 299*int(c.R)+587*int(c.G)+114*int(c.B) < 128000 {
+		return rgb(0xffffff)
+	}
+	return Ink().Color
+}
+
+func lerp(from, to, share float64) float64 { return from + float64((to-from)*share) }
+func clamp(x, low, high float64) float64   { return max(low, min(x, high)) }
+
+// times is n*size, kept from being fused with a sum.
+func times[N int | float64](n N, size float64) float64 { return float64(float64(n) * size) }

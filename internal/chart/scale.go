@@ -1,0 +1,247 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/internal/stats"
+)
+
+// maxMagnitude keeps the arithmetic of ranges finite.
+const maxMagnitude = 1e100
+
+// A scale maps an axis's values to shares of a panel's side.
+type scale struct {
+	Axis
+	// low and high are the ends, after the logarithm if there is one.
+	low, high float64
+}
+
+func (s scale) transform(value float64) float64 {
+	switch {
+	case !s.Log:
+		return value
+	case value <= 0: // the base of a bar, or the end of an interval
+		return -1e4
+	}
+	return stats.Log(value)
+}
+
+func (s scale) share(value float64) float64 {
+	return clamp((s.transform(value)-s.low)/(s.high-s.low), -1e6, 1e6)
+}
+
+// value is the inverse of share.
+func (s scale) value(share float64) float64 {
+	if s.Log {
+		return stats.Exp(lerp(s.low, s.high, share))
+	}
+	return lerp(s.low, s.high, share)
+}
+
+// An extent is what the marks cover of one axis.
+type extent struct {
+	low, high float64
+	// grounded says that bars stand on zero, so no margin may come between them and the axis.
+	grounded bool
+	// labelled says that text stands beyond the marks.
+	labelled bool
+	// unloggable is a value, not just an interval's end, that is 0 or less.
+	unloggable *float64
+}
+
+func measure(panels []Panel, isX, log bool) extent {
+	e := extent{low: math.Inf(1), high: math.Inf(-1)}
+	for _, panel := range panels {
+		for _, mark := range panel.Marks {
+			values, ends := mark.Y, mark.Y2
+			switch {
+			case isX:
+				values, ends = mark.X, mark.X2
+			case mark.Shape == Bars:
+				values, ends = mark.Y2, mark.Y
+				e.grounded = true
+			case mark.Shape == Band || mark.Shape == Whiskers:
+				values, ends = nil, slices.Concat(mark.Y, mark.Y2)
+			case mark.Shape == Values:
+				e.labelled, ends = true, nil
+			}
+			for i, value := range slices.Concat(values, ends) {
+				switch {
+				case math.IsNaN(value):
+				case log && value <= 0:
+					if i < len(values) {
+						e.unloggable = &value
+					}
+				default:
+					e.low, e.high = min(e.low, value), max(e.high, value)
+				}
+			}
+			e.labelled = e.labelled || mark.Shape == Dots && len(mark.Text) > 0
+		}
+	}
+	return e
+}
+
+// fit makes a scale with a margin around the marks, and headroom more where they are labelled.
+func fit(axis Axis, e extent, headroom float64) (scale, error) {
+	s := scale{Axis: axis}
+	switch {
+	case axis.Categories != nil:
+		s.low, s.high = -0.5, float64(len(axis.Categories))-0.5
+		return s, nil
+	case e.unloggable != nil:
+		return s, fmt.Errorf("the axis %q is logarithmic, and so cannot show %g", axis.Label, *e.unloggable)
+	case axis.Range != nil:
+		e.low, e.high = axis.Range[0], axis.Range[1]
+	case e.low > e.high:
+		e.low, e.high = 1, 1
+	}
+	if max(-e.low, e.high) > maxMagnitude {
+		return s, fmt.Errorf("the axis %q would reach beyond %g", axis.Label, maxMagnitude)
+	}
+	s.low, s.high = s.transform(e.low), s.transform(e.high)
+	size := max(math.Abs(s.low), math.Abs(s.high))
+	if s.high-s.low <= max(size/1e12, 1/maxMagnitude) {
+		margin := max(size/10, 0.5)
+		s.low, s.high = s.low-margin, s.high+margin
+		return s, nil
+	}
+	if axis.Range != nil {
+		return s, nil
+	}
+	margin := times(0.04, s.high-s.low)
+	above, below := margin, margin
+	if e.labelled {
+		above += times(headroom, s.high-s.low)
+		if e.low < 0 && e.grounded {
+			below = above
+		}
+	}
+	if axis.Log && e.grounded {
+		below = max(margin, math.Ln2) // or the shortest bar would have no length
+	}
+	if !e.grounded || e.low != 0 {
+		s.low -= below
+	}
+	if !e.grounded || e.high != 0 {
+		s.high += above
+	}
+	return s, nil
+}
+
+type tick struct {
+	value float64
+	label string
+}
+
+// ticks returns the categories, or no more than about most round numbers.
+func (s scale) ticks(most int) []tick {
+	if s.Categories != nil {
+		ticks := make([]tick, len(s.Categories))
+		for i, name := range s.Categories {
+			ticks[i] = tick{float64(i), name}
+		}
+		return ticks
+	}
+	if !s.Log {
+		return evenTicks(s.low, s.high, most, s.Whole)
+	}
+	low, high := s.value(0), s.value(1)
+	first, last := exponent(low), exponent(high)+1
+	if high < 8*low {
+		return slices.DeleteFunc(evenTicks(low, high, most, s.Whole), func(t tick) bool { return t.value <= 0 })
+	}
+	multiples, stride := []float64{1}, (last-first+most-1)/(most+1)+1
+	if high < 150*low {
+		multiples, stride = []float64{1, 2, 5}, 1
+	}
+	var ticks []tick
+	for power := first; power <= last; power++ {
+		for _, multiple := range multiples {
+			value := decimal(multiple, power)
+			if share := s.share(value); power%stride == 0 && share > -1e-9 && share < 1+1e-9 {
+				ticks = append(ticks, tick{value, label(value, power, high, first < -5 || last > 7)})
+			}
+		}
+	}
+	return ticks
+}
+
+func evenTicks(low, high float64, most int, whole bool) []tick {
+	multiple, power := roundStep((high - low) / float64(max(most, 2)))
+	if whole && power < 0 {
+		multiple, power = 1, 0
+	}
+	step, size := decimal(multiple, power), max(-low, high)
+	var ticks []tick
+	for n := math.Ceil(low/step - 1e-9); n <= high/step+1e-9; n++ {
+		value := decimal(n*multiple, power) + 0
+		ticks = append(ticks, tick{value, label(value, power, size, size >= 1e7 || size < 1e-4)})
+	}
+	if len(ticks) < 3 && most < 6 && (!whole || step > 1) {
+		return evenTicks(low, high, most+1, whole)
+	}
+	return ticks
+}
+
+func roundStep(size float64) (multiple float64, power int) {
+	power = exponent(size)
+	for _, multiple := range []float64{1, 2, 5} {
+		if decimal(multiple, power) >= size*(1-1e-9) {
+			return multiple, power
+		}
+	}
+	return 1, power + 1
+}
+
+// Step returns the least of 1, 2 or 5 times a power of ten that is at least size.
+func Step(size float64) float64 { return decimal(roundStep(size)) }
+
+// decimal is n times ten to the power, as near as a float comes.
+func decimal(n float64, power int) float64 {
+	if power < 0 {
+		return n / math.Pow10(-power)
+	}
+	return float64(n * math.Pow10(power))
+}
+
+// exponent is the power of ten of a number's first digit. math.Log10 differs between processors.
+func exponent(x float64) int {
+	_, digits, _ := strings.Cut(strconv.FormatFloat(x, 'e', -1, 64), "e")
+	power, _ := strconv.Atoi(digits)
+	return power
+}
+
+// label writes a tick whose last digit stands for ten to the power, on an axis that reaches size.
+func label(value float64, power int, size float64, scientific bool) string {
+	switch {
+	case scientific && value == 0:
+		return "0"
+	case !scientific:
+		return number(value, max(0, -power), size >= 1e4)
+	}
+	first := exponent(value)
+	return Number(decimal(value, -first), max(0, first-power)) + "e" + Number(float64(first), 0)
+}
+
+// Number writes a number for a figure: with a true minus, and with commas from 10,000, so that years have none.
+func Number(value float64, decimals int) string {
+	return number(value, decimals, math.Abs(value) >= 1e4)
+}
+
+func number(value float64, decimals int, commas bool) string {
+	text := strconv.FormatFloat(math.Abs(value), 'f', decimals, 64)
+	if whole, _, _ := strings.Cut(text, "."); commas {
+		for at := len(whole) - 3; at > 0; at -= 3 {
+			text = text[:at] + "," + text[at:]
+		}
+	}
+	if value < 0 && strings.Trim(text, "0.") != "" {
+		return "−" + text
+	}
+	return text
+}

@@ -1,0 +1,96 @@
+package plot
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/flow/flow/internal/chart"
+	"github.com/flow/flow/internal/stats"
+)
+
+const maxCells = 250_000
+
+func (d *drawing) heatmapPainter() (painter, error) {
+	values, err := d.numbers(d.Value)
+	if err != nil {
+		return nil, err
+	}
+	if d.Value == "" {
+		clear(values) // every row counts
+	}
+	if low, high := stats.Range(values); stats.Count(values) == 0 || max(-low, high) > 1e100 {
+		return nil, fmt.Errorf("column %q has no values that can be drawn", d.Value)
+	}
+	summary := d.newSummary(d.Value == "")
+	size := func(rows []int) float64 { return summary.centre(pick(values, rows)) }
+	across, xErr := d.categories(d.X, d.everyRow(), size)
+	down, yErr := d.categories(d.y, d.everyRow(), size)
+	if err := errors.Join(xErr, yErr); err != nil {
+		return nil, err
+	}
+	if len(across)*len(down) > maxCells {
+		return nil, fmt.Errorf("%d by %d cells are over the limit of %d", len(across), len(down), maxCells)
+	}
+	down = matched(down, across)
+	d.figure.X.Categories, d.figure.Y.Categories = d.allShown(across), d.allShown(down)
+	d.figure.Ramp = &chart.Ramp{}
+
+	var drawn []float64
+	summarised := false
+	return func(panel *chart.Panel, rows []int) error {
+		cells := chart.Mark{Shape: chart.Cells}
+		byRow := d.split(d.y, rows)
+		for y, rowLevel := range down {
+			byCell := d.split(d.X, byRow[rowLevel])
+			for x, level := range across {
+				cells.X, cells.Y, cells.Y2 = append(cells.X, float64(x)), append(cells.Y, float64(y)), append(cells.Y2, size(byCell[level]))
+				summarised = summarised || len(byCell[level]) > 1
+			}
+		}
+		if valueOr(d.ShowValues, true) {
+			format := d.printer(cells.Y2)
+			for _, value := range cells.Y2 {
+				cells.Text = append(cells.Text, format(value))
+			}
+		}
+		panel.Marks, drawn = []chart.Mark{cells}, append(drawn, cells.Y2...)
+		d.fitRamp(drawn, summary, summarised)
+		return nil
+	}, nil
+}
+
+// matched orders the rows of a square table like its columns, so that agreement lies on the diagonal.
+func matched(down, across []string) []string {
+	present := map[string]bool{}
+	for _, level := range across {
+		present[level] = true
+	}
+	for _, level := range down {
+		if !present[level] {
+			return down
+		}
+	}
+	if len(down) == len(across) {
+		return across
+	}
+	return down
+}
+
+func (d *drawing) fitRamp(drawn []float64, summary *summary, summarised bool) {
+	label := d.heading(d.Value)
+	switch {
+	case summary.statistic == "count":
+		label = "Count"
+	case summarised:
+		label += " (" + summary.caption(false) + ")"
+	}
+	low, high := stats.Range(drawn)
+	if d.ValueRange != nil {
+		low, high = d.ValueRange[0], d.ValueRange[1]
+	}
+	if !(high-low > max(math.Abs(high)/1e9, 1e-100)) {
+		low, high = low-max(0.5, math.Abs(low)/10), high+max(0.5, math.Abs(high)/10)
+	}
+	*d.figure.Ramp = chart.Ramp{Label: valueOr(d.LegendTitle, label), Low: low, High: high}
+}

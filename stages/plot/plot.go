@@ -1,0 +1,149 @@
+// Package plot is the stage kind that draws a table as a figure.
+package plot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/canvas"
+)
+
+// Kind is the "plot" stage.
+func Kind() stage.Kind {
+	return stage.Kind{
+		Name:    "plot",
+		Version: 1,
+		Summary: "Draw any table as lines, bars, points, a histogram or a heat map.",
+		Doc: "Gathers its input into one table, in which `id` and any label can be named like a column. " +
+			"An output of the stage takes the result that its extension names. [Figures](plots.md) has examples.\n\n" +
+			"```hcl\nstage \"plot\" \"by_genre\" {\n  input = rate.main\n  type  = \"line\"\n  x     = \"segment\"\n" +
+			"  y     = \"suspense\"\n  group = \"genre\"\n}\n```",
+		New: func() stage.Stage { return &Plot{Type: "line", Interval: "ci", Sort: "none", DPI: 300} },
+	}
+}
+
+// Plot holds the stage's parameters.
+type Plot struct {
+	Input  stage.Input `flow:"input" doc:"The tables."`
+	Inputs stage.Sweep `flow:"inputs" doc:"In place of input, several collections. Their names make a column, series, and a sweep's fields are columns too."`
+	Type   string      `flow:"type" enum:"line,bar,point,histogram,heatmap,curves,centres,silhouettes" doc:"What to draw. The last three know the columns of curve's and cluster's results."`
+
+	X         string         `flow:"x" doc:"The column along the foot."`
+	Y         any            `flow:"y" doc:"The column up the side. A list draws each, and their names make a column, variable. Unset, bars count rows."`
+	Value     string         `flow:"value" doc:"For heatmap: the column that colours the cells. Unset, they count rows."`
+	Group     string         `flow:"group" doc:"The column whose values get a colour each."`
+	Facet     string         `flow:"facet" doc:"The column whose values get a panel each."`
+	FacetRow  string         `flow:"facet_row" doc:"The column whose values get a row of panels each."`
+	Each      string         `flow:"each" doc:"The column, such as id, whose values get a faint line or dot each, behind the summary."`
+	Low       string         `flow:"low" doc:"The column with the lower end of a band or error bar."`
+	High      string         `flow:"high" doc:"The column with its upper end."`
+	Reference string         `flow:"reference" doc:"A column to compare with, such as the chance level: a dashed line, or a stroke across each bar."`
+	Text      string         `flow:"text" doc:"For point: the column that labels the points, where there is room."`
+	Where     map[string]any `flow:"where" doc:"Keeps the rows in which each of these columns has the value, or one of a list."`
+	K         *int           `flow:"k" min:"1" doc:"For centres: the one number of clusters to draw. Unset, each has a row."`
+
+	Summary  string `flow:"summary" doc:"What stands for rows that share a place: \"mean\", \"median\", \"sum\" or \"count\". Unset, it is the mean, and points are all drawn."`
+	Interval string `flow:"interval" enum:"ci,se,sd,quartiles,none" doc:"The band or error bar of a summary. ci is the 95% interval of the mean or median."`
+	Bins     *int   `flow:"bins" min:"1" max:"1000" doc:"For histogram: how many. Unset, they have a round width."`
+	Density  bool   `flow:"density" doc:"For histogram: give each group an area of 1."`
+	Stack    bool   `flow:"stack" doc:"For bar: put groups on top of each other."`
+
+	Horizontal bool      `flow:"horizontal" doc:"For bar and point: draw x down the side, which suits long names."`
+	Sort       string    `flow:"sort" enum:"none,value,name" doc:"The order of x's categories: as in the table, largest first, or by name."`
+	Order      []string  `flow:"order" doc:"Categories, groups and panels to put first, in this order."`
+	ShowValues *bool     `flow:"show_values" doc:"Print the numbers. Unset, only a heat map does, where they fit."`
+	Digits     *int      `flow:"digits" min:"0" max:"12" doc:"The decimals of printed numbers."`
+	HLines     []float64 `flow:"hlines" doc:"Values of y to mark with a dashed line."`
+	VLines     []float64 `flow:"vlines" doc:"Values of x to mark with a dashed line."`
+	Diagonal   bool      `flow:"diagonal" doc:"Mark where x equals y."`
+
+	Title       string            `flow:"title" doc:"A heading above the figure."`
+	XLabel      *string           `flow:"x_label" doc:"The name of the x axis; \"\" for none."`
+	YLabel      *string           `flow:"y_label" doc:"The name of the y axis."`
+	LegendTitle *string           `flow:"legend_title" doc:"The heading of the legend, or of a heat map's scale."`
+	Names       map[string]string `flow:"names" doc:"How to show columns and values, such as { rho = \"Spearman's ρ\" }."`
+	XRange      []float64         `flow:"x_range" doc:"The two ends of the x axis."`
+	YRange      []float64         `flow:"y_range" doc:"The two ends of the y axis."`
+	ValueRange  []float64         `flow:"value_range" doc:"For heatmap: the two ends of the colours."`
+	XLog        bool              `flow:"x_log" doc:"Make the x axis logarithmic."`
+	YLog        bool              `flow:"y_log" doc:"Make the y axis logarithmic."`
+	FreeX       bool              `flow:"free_x" doc:"Give each panel its own x axis."`
+	FreeY       bool              `flow:"free_y" doc:"Give each panel its own y axis."`
+	Columns     *int              `flow:"columns" min:"1" max:"20" doc:"How many panels stand side by side."`
+	Width       *float64          `flow:"width" min:"1" max:"50" doc:"In inches. Unset, it suits the content, up to 6.5."`
+	Height      *float64          `flow:"height" min:"1" max:"50" doc:"In inches. Unset, it suits the content."`
+	DPI         int               `flow:"dpi" min:"36" max:"1200" doc:"The PNG's pixels to the inch."`
+}
+
+// Spec implements stage.Stage. Any name may be a label's, so all those used are asked for.
+func (p *Plot) Spec() stage.Spec {
+	return stage.Spec{Gather: true, Labels: p.named(), Results: []stage.Result{
+		{Name: "svg", Role: "figure", Doc: "The figure, with text that can be edited."},
+		{Name: "png", Role: "figure", Doc: "The figure in pixels."},
+		{Name: "pdf", Role: "figure", Doc: "The figure for LaTeX, with its font embedded."},
+	}}
+}
+
+// named lists the columns that the parameters name, but for id.
+func (p *Plot) named() []string {
+	names := slices.Concat([]string{p.X, p.Value, p.Group, p.Facet, p.FacetRow, p.Each, p.Low, p.High, p.Reference, p.Text}, p.ys())
+	names = slices.AppendSeq(names, maps.Keys(p.Where))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return name == "" || name == stage.IDLabel || name == stage.AllLabels
+	})
+}
+
+func (p *Plot) ys() []string {
+	var names []string
+	for _, element := range asList(p.Y) {
+		name, _ := element.(string)
+		names = append(names, name)
+	}
+	return names
+}
+
+func asList(value any) []any {
+	if list, ok := value.([]any); ok || value == nil {
+		return list
+	}
+	return []any{value}
+}
+
+// Run implements stage.Stage.
+func (p *Plot) Run(_ context.Context, t stage.Task) error {
+	page, err := p.draw(t)
+	if err != nil {
+		return err
+	}
+	if lacking := page.Undrawable(); lacking != "" {
+		t.Warn("the font lacks %.20q, which the PNG and PDF show as boxes; the SVG has them", lacking)
+	}
+	png, err := page.PNG(p.DPI)
+	if err != nil {
+		return fmt.Errorf("%w: lower dpi", err)
+	}
+	pdf, err := page.PDF()
+	if err != nil {
+		return err
+	}
+	emit := func(result string, data []byte) error {
+		return t.Emit(result, stage.Item{Value: stage.FromBytes(data)})
+	}
+	return errors.Join(emit("svg", page.SVG()), emit("png", png), emit("pdf", pdf))
+}
+
+func (p *Plot) draw(t stage.Task) (*canvas.Canvas, error) {
+	d := &drawing{Plot: *p, warn: t.Warn}
+	if err := d.load(t); err != nil {
+		return nil, err
+	}
+	if err := d.compose(); err != nil {
+		return nil, err
+	}
+	return d.figure.Draw()
+}
