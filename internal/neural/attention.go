@@ -1,0 +1,151 @@
+package neural
+
+import (
+	"iter"
+	"math"
+	"sort"
+
+	"github.com/flow/flow/internal/neural/kernel"
+)
+
+// A sequence is a span of a pass's tokens. Each of its heads has two packed
+// matrices: the keys with a row for each token, and the values with a column for each.
+type sequence struct {
+	span
+	keys, values int // where its first head's start
+}
+
+// layOut places the sequences, and returns how many tokens they hold.
+func (p *pass) layOut(ids [][]int32) int {
+	p.sequences = p.sequences[:0]
+	var tokens, keys, values int
+	for _, one := range ids {
+		p.sequences = append(p.sequences, sequence{span{tokens, tokens + len(one)}, keys, values})
+		tokens += len(one)
+		keys += padded(len(one)) * p.width
+		values += len(one) * p.heads * padded(p.width/p.heads)
+	}
+	p.keys, p.values = resized(p.keys, keys), resized(p.values, values)
+	return tokens
+}
+
+func (p *pass) keysOf(s sequence, head int) []float32 {
+	size := padded(s.length()) * (p.width / p.heads)
+	return p.keys[s.keys+head*size:][:size]
+}
+
+func (p *pass) valuesOf(s sequence, head int) []float32 {
+	size := s.length() * padded(p.width/p.heads)
+	return p.values[s.values+head*size:][:size]
+}
+
+// A share is the lanes of one tile that belong to one sequence.
+type share struct {
+	sequence sequence
+	head     int
+	tile     int
+	lanes    span
+}
+
+// position is that of the share's first token in its sequence.
+func (s share) position() int { return s.tile*lanes + s.lanes.from - s.sequence.from }
+
+// shares goes through a group head by head within each sequence, so that a head's keys and values stay in the cache.
+func (p *pass) shares(group span) iter.Seq[share] {
+	return func(yield func(share) bool) {
+		first := sort.Search(len(p.sequences), func(i int) bool { return p.sequences[i].to > group.from*lanes })
+		for _, s := range p.sequences[first:] {
+			if s.from >= group.to*lanes {
+				return
+			}
+			for head := range p.heads {
+				for t := max(group.from, s.from/lanes); t < min(group.to, ceilDiv(s.to, lanes)); t++ {
+					if !yield(share{s, head, t, span{max(0, s.from-t*lanes), min(lanes, s.to-t*lanes)}}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// headOf returns one head's rows of a tile.
+func (p *pass) headOf(tile []float32, head int) []float32 {
+	size := p.width / p.heads * lanes
+	return tile[head*size:][:size]
+}
+
+func (p *pass) storeKeys(group span, keys tiles) {
+	depth := p.width / p.heads
+	for s := range p.shares(group) {
+		src, dst := p.headOf(keys.at(s.tile-group.from), s.head), p.keysOf(s.sequence, s.head)
+		for lane, position := s.lanes.from, s.position(); lane < s.lanes.to; {
+			row := position % panelRows
+			run, panel := min(panelRows-row, s.lanes.to-lane), dst[(position-row)*depth+row:]
+			for d := range depth {
+				copy(panel[d*panelRows:][:run], src[d*lanes+lane:])
+			}
+			lane, position = lane+run, position+run
+		}
+	}
+}
+
+func (p *pass) storeValues(group span, values tiles) {
+	for s := range p.shares(group) {
+		src := p.headOf(values.at(s.tile-group.from), s.head)
+		dst := matrix{depth: s.sequence.length(), data: p.valuesOf(s.sequence, s.head)}
+		for d := range p.width / p.heads {
+			row := dst.row(d)[s.position()*panelRows:]
+			for i, x := range src[d*lanes+s.lanes.from : d*lanes+s.lanes.to] {
+				row[i*panelRows] = x
+			}
+		}
+	}
+}
+
+// attend replaces a group's queries by their mixtures of values. A tile that
+// sequences share is computed whole for each, and each keeps its own lanes.
+func (p *pass) attend(group span, work *scratch) {
+	depth := p.width / p.heads
+	work.output = resized(work.output, padded(depth)*lanes)
+	var noBias [panelRows]float32
+	var peak, sum kernel.Row
+	for s := range p.shares(group) {
+		queries, seen := p.headOf(p.mixed.at(s.tile), s.head), s.sequence.length()
+		if p.causal {
+			seen = s.position() + s.lanes.length()
+		}
+		work.scores = resized(work.scores, padded(s.sequence.length())*lanes)
+		keys, values, scores := p.keysOf(s.sequence, s.head), p.valuesOf(s.sequence, s.head), work.scores[:seen*lanes]
+		for r := 0; r < seen; r += panelRows {
+			p.k.Multiply(work.scores[r*lanes:], queries, keys[r*depth:], noBias[:], false, panelRows*depth)
+		}
+		if p.causal {
+			hideLater(scores, s)
+		}
+		p.k.Exponent(scores, &peak, &sum)
+		for r := 0; r < depth; r += panelRows {
+			p.k.Multiply(work.output[r*lanes:], scores, values[r*s.sequence.length():], noBias[:], false, 0)
+		}
+		output := work.output[:depth*lanes]
+		if s.lanes.length() == lanes {
+			p.k.Divide(queries, output, &sum)
+			continue
+		}
+		p.k.Divide(output, output, &sum)
+		for row := 0; row < len(output); row += lanes {
+			copy(queries[row+s.lanes.from:row+s.lanes.to], output[row+s.lanes.from:])
+		}
+	}
+}
+
+// hideLater masks, for each of a share's tokens, the keys of those after it.
+func hideLater(scores []float32, s share) {
+	hidden := float32(math.Inf(-1))
+	for i := 1; i < s.lanes.length(); i++ {
+		earlier := scores[(s.position()+i)*lanes+s.lanes.from:][:i]
+		for lane := range earlier {
+			earlier[lane] = hidden
+		}
+	}
+}

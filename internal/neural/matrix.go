@@ -1,0 +1,81 @@
+package neural
+
+import "github.com/flow/flow/internal/neural/kernel"
+
+const (
+	lanes     = kernel.Lanes
+	panelRows = kernel.PanelRows
+)
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// padded rounds a number of rows up to whole panels.
+func padded(rows int) int { return ceilDiv(rows, panelRows) * panelRows }
+
+// tiles holds the features of some tokens, as package kernel lays them out. Each tile has room for whole panels.
+type tiles struct {
+	data        []float32
+	count, rows int
+}
+
+// resize keeps the memory where it can, and whatever is in it.
+func (t *tiles) resize(count, rows int) {
+	t.count, t.rows, t.data = count, rows, resized(t.data, count*padded(rows)*lanes)
+}
+
+func resized(data []float32, n int) []float32 {
+	if cap(data) < n {
+		return make([]float32, n)
+	}
+	return data[:n]
+}
+
+// at returns a tile's rows. Its padding lies within the slice's capacity.
+func (t tiles) at(i int) []float32 {
+	return t.data[i*padded(t.rows)*lanes:][:t.rows*lanes]
+}
+
+func (t tiles) slice(from, to int) tiles {
+	return tiles{t.data[from*padded(t.rows)*lanes : to*padded(t.rows)*lanes], to - from, t.rows}
+}
+
+// column returns a slice in which every lanes'th number, from the first, is one of a token's features.
+func (t tiles) column(token int) []float32 { return t.at(token / lanes)[token%lanes:] }
+
+// A matrix is packed in panels: each holds panelRows rows, column by column.
+type matrix struct {
+	rows, depth int
+	data, bias  []float32
+}
+
+// row returns a slice in which every panelRows'th number, from the first, is one of a row's.
+func (m matrix) row(r int) []float32 {
+	return m.data[r/panelRows*panelRows*m.depth:][r%panelRows : panelRows*m.depth]
+}
+
+// apply sets dst to m × src + bias, or adds that to it. The tiles stay in the
+// second-level cache, and each panel is fetched while the one before it is in use.
+func (m matrix) apply(k *kernel.Set, dst, src tiles, add bool) {
+	size := panelRows * m.depth
+	for r := 0; r < m.rows; r += panelRows {
+		for t := range src.count {
+			ahead := 0
+			if t < 3 {
+				ahead = size + t*size/3
+			}
+			k.Multiply(dst.at(t)[r*lanes:(r+panelRows)*lanes], src.at(t), m.data[r*m.depth:], m.bias[r:], add, ahead)
+		}
+	}
+}
+
+// A norm is a layer normalisation.
+type norm struct {
+	gain, bias []float32
+	epsilon    float32
+}
+
+func (n norm) apply(k *kernel.Set, dst, src tiles) {
+	for t := range src.count {
+		k.Normalize(dst.at(t), src.at(t), n.gain, n.bias, n.epsilon)
+	}
+}

@@ -1,0 +1,20 @@
+//go:build unix
+
+package neural
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// reserve returns zeroed floats outside Go's heap, where they would double the garbage that the collector lets pile up.
+func reserve(floats int) (memory []float32, release func(), err error) {
+	data, err := unix.Mmap(-1, 0, 4*floats, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		return nil, nil, fmt.Errorf("reserving %d MB for the weights: %w", floats>>18, err)
+	}
+	preferHugePages(data)
+	return unsafe.Slice((*float32)(unsafe.Pointer(&data[0])), floats), func() { _ = unix.Munmap(data) }, nil
+}

@@ -1,0 +1,223 @@
+package neural
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/flow/flow/internal/neural/kernel"
+)
+
+// Limits on a model's configuration, far above any real one.
+const (
+	maxSize   = 1 << 24
+	maxLayers = 1024
+)
+
+// A shape is what config.json says of either architecture.
+type shape struct {
+	width, inner, heads, layers, positions, vocabulary int
+	activation                                         string
+	epsilon                                            float32
+}
+
+func (s shape) check() error {
+	if min(s.width, s.inner, s.heads, s.layers, s.positions-3, s.vocabulary) < 1 || s.layers > maxLayers ||
+		max(s.width, s.inner, s.positions, s.vocabulary) > maxSize || s.width%s.heads != 0 || s.epsilon <= 0 {
+		return fmt.Errorf("its sizes make no model: width %d, inner width %d, %d heads, %d layers, %d positions, %d tokens, epsilon %g",
+			s.width, s.inner, s.heads, s.layers, s.positions, s.vocabulary, s.epsilon)
+	}
+	if s.gelu() == nil {
+		return fmt.Errorf("the activation %q is not supported: only forms of GELU are", s.activation)
+	}
+	return nil
+}
+
+func (s shape) gelu() func(*kernel.Set, []float32) {
+	switch s.activation {
+	case "gelu":
+		return (*kernel.Set).GeluErf
+	case "gelu_new", "gelu_fast", "gelu_pytorch_tanh":
+		return (*kernel.Set).GeluTanh
+	}
+	return nil
+}
+
+// A network is a transformer's weights.
+type network struct {
+	shape
+	// causal is GPT-2's form: a token sees only those before it, and norms come before each half of a block. BERT's come after.
+	causal        bool
+	words, places matrix
+	// outer normalises BERT's embeddings, or GPT-2's last block.
+	outer  norm
+	blocks []block
+	// head gives GPT-2's logits.
+	head matrix
+
+	passes, scratches sync.Pool
+}
+
+type block struct {
+	query, key, value, mix matrix
+	attentionNorm, mlpNorm norm
+	// The MLP is cut into slices of its inner width, so that the inner activations stay in the cache.
+	up, down []matrix
+}
+
+// sliceRows is how many rows of an MLP's inner layer, or of the logits, exist at once.
+const sliceRows = 64 * panelRows
+
+func (b *block) loadMLP(l *loader, up, down linear) {
+	for _, part := range cut(up.outputs, sliceRows) {
+		b.up = append(b.up, l.pack(up, part, span{0, up.inputs}))
+		b.down = append(b.down, l.pack(down, span{0, down.outputs}, part))
+	}
+}
+
+// scaleQueries folds attention's division by the root of a head's width into the weights.
+func (n *network) scaleQueries() {
+	scale := float32(1 / math.Sqrt(float64(n.width/n.heads)))
+	for _, b := range n.blocks {
+		for _, values := range [][]float32{b.query.data, b.query.bias} {
+			for i := range values {
+				values[i] *= scale
+			}
+		}
+	}
+}
+
+// A pass takes sequences through the network, laid end to end in tiles.
+type pass struct {
+	*network
+	ctx  context.Context
+	work Work
+	k    *kernel.Set
+
+	sequences []sequence
+	// x is the residual stream. mixed holds the queries, and then what attention makes of them.
+	x, mixed     tiles
+	keys, values []float32
+}
+
+// scratch is one core's working memory.
+type scratch struct {
+	normed, inner  tiles
+	scores, output []float32
+}
+
+// begin embeds the sequences. The caller ends the pass.
+func (n *network) begin(ctx context.Context, work Work, k *kernel.Set, ids ...[]int32) *pass {
+	p, _ := n.passes.Get().(*pass)
+	if p == nil {
+		p = &pass{network: n}
+	}
+	p.ctx, p.work, p.k = ctx, work, k
+	total := p.layOut(ids)
+	p.x.resize(ceilDiv(total, lanes), n.width)
+	p.mixed.resize(p.x.count, n.width)
+	clear(p.x.at(p.x.count - 1)) // lanes past the last token hold no leftovers that might be slow to compute with
+	for i, s := range p.sequences {
+		for position, id := range ids[i] {
+			column, word, place := p.x.column(s.from+position), n.words.row(int(id)), n.places.row(position)
+			for f := range n.width {
+				column[f*lanes] = word[f*panelRows] + place[f*panelRows]
+			}
+		}
+	}
+	return p
+}
+
+func (p *pass) end() {
+	p.ctx, p.work = nil, nil
+	p.passes.Put(p)
+}
+
+// groupFloats bounds the features of the tokens that a core works on at once.
+const groupFloats = 100_000
+
+// eachGroup shares out the tiles from first on, in groups that fit a core's second-level cache.
+func (p *pass) eachGroup(first int, f func(group span, s *scratch)) error {
+	count := p.x.count - first
+	groups := ceilDiv(count, max(3, groupFloats/(p.width*lanes)))
+	return p.work.Parallel(groups, func(i int) error {
+		if err := p.ctx.Err(); err != nil {
+			return err
+		}
+		s, _ := p.scratches.Get().(*scratch)
+		if s == nil {
+			s = &scratch{}
+		}
+		defer p.scratches.Put(s)
+		i = groups - 1 - i // under a causal mask the last group is the most work, so it starts first
+		f(span{first + count*i/groups, first + count*(i+1)/groups}, s)
+		return nil
+	})
+}
+
+// run applies the blocks. The result is wanted only in the tiles from first on.
+func (p *pass) run(first int) error {
+	for i := range p.blocks {
+		b, from := &p.blocks[i], 0
+		if i == len(p.blocks)-1 {
+			from = first
+		}
+		if err := p.eachGroup(0, func(group span, s *scratch) { p.project(b, group, group.to > from, s) }); err != nil {
+			return err
+		}
+		if err := p.eachGroup(from, func(group span, s *scratch) { p.transform(b, group, s) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// input is what a half of a block reads.
+func (p *pass) input(n norm, x tiles, s *scratch) tiles {
+	s.normed.resize(x.count, p.width)
+	if p.causal {
+		n.apply(p.k, s.normed, x)
+	} else {
+		copy(s.normed.data, x.data)
+	}
+	return s.normed
+}
+
+// project makes a group's keys and values, and its queries if they will be used.
+func (p *pass) project(b *block, group span, queries bool, s *scratch) {
+	input := p.x.slice(group.from, group.to)
+	if p.causal {
+		input = p.input(b.attentionNorm, input, s)
+	}
+	if queries {
+		b.query.apply(p.k, p.mixed.slice(group.from, group.to), input, false)
+	}
+	s.inner.resize(input.count, p.width)
+	b.key.apply(p.k, s.inner, input, false)
+	p.storeKeys(group, s.inner)
+	b.value.apply(p.k, s.inner, input, false)
+	p.storeValues(group, s.inner)
+}
+
+// transform finishes a block for a group, once every group has been projected.
+func (p *pass) transform(b *block, group span, s *scratch) {
+	x := p.x.slice(group.from, group.to)
+	p.attend(group, s)
+	b.mix.apply(p.k, x, p.mixed.slice(group.from, group.to), true)
+	if !p.causal {
+		b.attentionNorm.apply(p.k, x, x)
+	}
+	input, gelu := p.input(b.mlpNorm, x, s), p.gelu()
+	for i, up := range b.up {
+		s.inner.resize(x.count, up.rows)
+		up.apply(p.k, s.inner, input, false)
+		for t := range x.count {
+			gelu(p.k, s.inner.at(t))
+		}
+		b.down[i].apply(p.k, x, s.inner, true)
+	}
+	if !p.causal {
+		b.mlpNorm.apply(p.k, x, x)
+	}
+}

@@ -1,0 +1,144 @@
+// Package neural runs GPT-2 language models and BERT sentence encoders in float32.
+//
+// A token's result depends only on its own sequence: not on the batch, the number
+// of cores, or which of the vector kernels runs.
+package neural
+
+import (
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/flow/flow/internal/hub"
+	"github.com/flow/flow/internal/neural/token"
+)
+
+// Version belongs in the key of whatever a model gives. Raise it when the same files give other numbers.
+const Version = 1
+
+// A Source is a model's files, found but neither downloaded nor read.
+type Source struct {
+	// Digest covers every file that can change a result. It is the same for a repository and a copy of it in a folder.
+	Digest string
+	Repo   *hub.Repo
+
+	weights []string
+	digests map[string]string
+}
+
+// Find returns the model in the folder name, if there is one relative to dir, or else in that Hugging Face repository.
+func Find(ctx context.Context, client *hub.Client, dir, name, revision string) (*Source, error) {
+	repo, err := findRepo(ctx, client, dir, name, revision)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Repo: repo, digests: map[string]string{}}
+	sum := blake3.New()
+	for _, file := range repo.Files() {
+		shard, _ := path.Match("model-*-of-*.safetensors", file)
+		switch {
+		case file == "model.safetensors" || (shard && !repo.Has("model.safetensors")):
+			s.weights = append(s.weights, file)
+		case !describesModel(file):
+			continue
+		}
+		if s.digests[file], err = repo.Digest(file); err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(sum, "%s %s\n", s.digests[file], file)
+	}
+	s.Digest = hex.EncodeToString(sum.Sum(nil))
+	switch {
+	case !repo.Has("config.json"):
+		return nil, fmt.Errorf("%s has no config.json, so it is not a model saved by transformers or sentence-transformers", repo.Name)
+	case len(s.weights) == 0:
+		return nil, fmt.Errorf("%s has no model.safetensors, the only form of weights that flow reads: save_pretrained writes one", repo.Name)
+	case !repo.Has("tokenizer.json"):
+		return nil, fmt.Errorf("%s has no tokenizer.json: a fast tokenizer's save_pretrained writes one", repo.Name)
+	}
+	return s, nil
+}
+
+func findRepo(ctx context.Context, client *hub.Client, dir, name, revision string) (*hub.Repo, error) {
+	folder := name
+	if !filepath.IsAbs(name) {
+		folder = filepath.Join(dir, name)
+	}
+	info, err := os.Stat(folder)
+	switch {
+	case err == nil && info.IsDir():
+		return client.Folder(folder)
+	case err == nil:
+		return nil, fmt.Errorf("%s is a file: name the folder that holds config.json and model.safetensors", folder)
+	case filepath.IsAbs(name) || strings.HasPrefix(name, "."):
+		return nil, fmt.Errorf("there is no folder %s", folder)
+	}
+	return client.Find(ctx, name, revision)
+}
+
+func describesModel(file string) bool {
+	return strings.HasSuffix(file, "_Pooling/config.json") || slices.Contains([]string{
+		"config.json", "tokenizer.json", "tokenizer_config.json", "modules.json", "sentence_bert_config.json", "config_sentence_transformers.json",
+	}, file)
+}
+
+// unchanged fails if a file in a folder is no longer what Digest covers.
+func (s *Source) unchanged(file string) error {
+	digest, err := s.Repo.Digest(file)
+	if err == nil && digest != s.digests[file] {
+		err = fmt.Errorf("%s of %s changed during the run: run again", file, s.Repo.Name)
+	}
+	return err
+}
+
+// parse gives a small file to read, unless the model has no such file.
+func (s *Source) parse(ctx context.Context, file string, read func([]byte) error) error {
+	if s.digests[file] == "" {
+		return nil
+	}
+	data, err := s.Repo.Read(ctx, file)
+	if err != nil {
+		return err
+	}
+	if err := read(data); err != nil {
+		return fmt.Errorf("%s of %s: %w", file, s.Repo.Name, err)
+	}
+	return s.unchanged(file)
+}
+
+func (s *Source) decode(ctx context.Context, file string, target any) error {
+	return s.parse(ctx, file, func(data []byte) error { return json.Unmarshal(data, target) })
+}
+
+// architecture decodes config.json into config, if the model is of the type wanted.
+func (s *Source) architecture(ctx context.Context, want, purpose string, config any) error {
+	var header struct {
+		Type string `json:"model_type"`
+	}
+	if err := s.decode(ctx, "config.json", &header); err != nil {
+		return err
+	}
+	if header.Type != want {
+		return fmt.Errorf("%s has the model_type %q, which is not supported here: %s", s.Repo.Name, header.Type, purpose)
+	}
+	return s.decode(ctx, "config.json", config)
+}
+
+func (s *Source) tokenizer(ctx context.Context, vocabulary int) (t *token.Tokenizer, err error) {
+	err = s.parse(ctx, "tokenizer.json", func(data []byte) (err error) {
+		if t, err = token.Parse(data); err == nil && t.Size > vocabulary {
+			err = errors.New("it has more tokens than the model's vocab_size")
+		}
+		return err
+	})
+	return t, err
+}

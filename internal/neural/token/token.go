@@ -1,0 +1,196 @@
+// Package token turns text into the ids that Hugging Face's tokenizers give, from a
+// tokenizer.json. It reads GPT-2's byte-level BPE and BERT's WordPiece.
+package token
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Tokenizer may be used by several goroutines.
+type Tokenizer struct {
+	// Before and After are the ids that frame a sequence for an encoder, such as [CLS] and [SEP].
+	Before, After []int32
+	// Size is one more than the greatest id.
+	Size int
+
+	model   model
+	added   map[string]addedToken
+	pattern *regexp.Regexp // finds added tokens; nil if there are none
+}
+
+// A model appends the tokens of a text that holds no added token and starts at offset.
+type model interface {
+	encode(tokens []Token, text string, offset int) []Token
+}
+
+// A Token is one id and its place.
+type Token struct {
+	ID int32
+	// Continues says that the token is not the first of its word.
+	Continues bool
+	// End is the offset of the byte after it. Only byte-level BPE sets it.
+	End int
+}
+
+type addedToken struct {
+	ID         int32  `json:"id"`
+	Content    string `json:"content"`
+	SingleWord bool   `json:"single_word"`
+	Normalized bool   `json:"normalized"`
+	LeftStrip  bool   `json:"lstrip"`
+	RightStrip bool   `json:"rstrip"`
+}
+
+// file is the part of tokenizer.json that is common to all kinds.
+type file struct {
+	Added        []addedToken `json:"added_tokens"`
+	Normalizer   step         `json:"normalizer"`
+	PreTokenizer step         `json:"pre_tokenizer"`
+	Post         struct {
+		Type     string
+		CLS, SEP [2]any
+		Single   []struct{ SpecialToken, Sequence *struct{ ID string } }
+		Special  map[string]struct{ IDs []int32 } `json:"special_tokens"`
+	} `json:"post_processor"`
+	Model json.RawMessage `json:"model"`
+}
+
+// A step is a normalizer or a pre-tokenizer.
+type step struct {
+	Type           string `json:"type"`
+	AddPrefixSpace bool   `json:"add_prefix_space"`
+	UseRegex       *bool  `json:"use_regex"`
+	CleanText      bool   `json:"clean_text"`
+	SplitChinese   bool   `json:"handle_chinese_chars"`
+	StripAccents   *bool  `json:"strip_accents"`
+	Lowercase      bool   `json:"lowercase"`
+}
+
+// Parse reads a tokenizer.json.
+func Parse(data []byte) (*Tokenizer, error) {
+	var f file
+	if err := json.Unmarshal(data, &f); err != nil {
+		return nil, err
+	}
+	t := &Tokenizer{}
+	var err error
+	switch kinds := f.Normalizer.Type + "+" + f.PreTokenizer.Type; kinds {
+	case "+ByteLevel":
+		t.model, err = t.parseBPE(&f)
+	case "BertNormalizer+BertPreTokenizer":
+		t.model, err = t.parseWordPiece(&f)
+	default:
+		err = fmt.Errorf("the tokenizer (normalizer %s, pre-tokenizer %s) is not supported: flow reads GPT-2's byte-level BPE and BERT's WordPiece",
+			cmp.Or(f.Normalizer.Type, "none"), cmp.Or(f.PreTokenizer.Type, "none"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(t.parseAdded(&f), t.parseFrame(&f)); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// admit makes Size cover an id.
+func (t *Tokenizer) admit(id int32) error {
+	if id < 0 {
+		return fmt.Errorf("the token id %d is negative", id)
+	}
+	t.Size = max(t.Size, int(id)+1)
+	return nil
+}
+
+func (t *Tokenizer) parseAdded(f *file) error {
+	// Of two that start at one place, the longer wins.
+	slices.SortStableFunc(f.Added, func(a, b addedToken) int { return len(b.Content) - len(a.Content) })
+	t.added = map[string]addedToken{}
+	var choices []string
+	for _, token := range f.Added {
+		if token.Content == "" || token.SingleWord || (token.Normalized && f.Normalizer.Type != "") {
+			return fmt.Errorf("the added token %q is not supported: only those matched letter for letter are", token.Content)
+		}
+		if err := t.admit(token.ID); err != nil {
+			return err
+		}
+		t.added[token.Content] = token
+		choices = append(choices, regexp.QuoteMeta(token.Content))
+	}
+	var err error
+	if len(choices) > 0 {
+		t.pattern, err = regexp.Compile(strings.Join(choices, "|"))
+	}
+	return err
+}
+
+func (t *Tokenizer) parseFrame(f *file) error {
+	switch f.Post.Type {
+	case "", "ByteLevel":
+	case "BertProcessing":
+		first, _ := f.Post.CLS[1].(float64)
+		last, _ := f.Post.SEP[1].(float64)
+		t.Before, t.After = []int32{int32(first)}, []int32{int32(last)}
+	case "TemplateProcessing":
+		side := &t.Before
+		for _, piece := range f.Post.Single {
+			if piece.SpecialToken == nil {
+				side = &t.After
+				continue
+			}
+			*side = append(*side, f.Post.Special[piece.SpecialToken.ID].IDs...)
+		}
+	default:
+		return fmt.Errorf("the post-processor %s is not supported", f.Post.Type)
+	}
+	for _, id := range slices.Concat(t.Before, t.After) {
+		if err := t.admit(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Encode returns a text's tokens, without Before and After.
+func (t *Tokenizer) Encode(text string) []Token {
+	tokens, done := make([]Token, 0, len(text)/4), 0
+	for t.pattern != nil {
+		match := t.pattern.FindStringIndex(text[done:])
+		if match == nil {
+			break
+		}
+		before, after := text[done:done+match[0]], text[done+match[1]:]
+		token := t.added[text[done+match[0]:done+match[1]]]
+		if token.LeftStrip {
+			before = strings.TrimRightFunc(before, unicode.IsSpace)
+		}
+		if token.RightStrip {
+			after = strings.TrimLeftFunc(after, unicode.IsSpace)
+		}
+		tokens = t.model.encode(tokens, before, done)
+		done = len(text) - len(after)
+		tokens = append(tokens, Token{ID: token.ID, End: done})
+	}
+	return t.model.encode(tokens, text[done:], done)
+}
+
+// IDs returns the tokens' ids.
+func IDs(tokens []Token) []int32 {
+	ids := make([]int32, len(tokens))
+	for i, token := range tokens {
+		ids[i] = token.ID
+	}
+	return ids
+}
+
+// KeepsPlaces says whether Encode sets each token's End.
+func (t *Tokenizer) KeepsPlaces() bool {
+	_, ok := t.model.(*bpe)
+	return ok
+}
