@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
 	"github.com/flow/flow/stages/summary"
+	"github.com/flow/flow/stages/surprisal"
 )
 
 // Builtin returns the kinds that ship with flow.
@@ -23,6 +24,7 @@ func Builtin() []stage.Kind {
 	return []stage.Kind{
 		// One line for each kind.
 		segment.Kind(),
+		surprisal.Kind(),
 		feature.Kind(),
 		rate.Kind(),
 		battery.Kind(),

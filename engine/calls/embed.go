@@ -33,7 +33,7 @@ func (s *Session) Embed(handle stage.Model, texts ...string) ([][]float32, error
 	}
 	var found [][]float32
 	if m.local != nil {
-		found, err = m.local.Embed(s.ctx, filled)
+		found, err = s.embedLocal(m, filled)
 	} else {
 		found, err = s.embedRecorded(m, filled)
 	}

@@ -19,13 +19,6 @@ import (
 	"github.com/flow/flow/internal/llm"
 )
 
-// A localModel runs inside flow. What it gives can be recomputed, so it is neither recorded nor budgeted.
-type localModel interface {
-	Identify(context.Context) (map[string]string, error)
-	Embed(ctx context.Context, texts []string) ([][]float32, error)
-	Close() error
-}
-
 // A model is a model block in use.
 type model struct {
 	desk   *Desk
@@ -40,7 +33,7 @@ type model struct {
 	canonical Identity
 	// weights is the part of identity that came from files.
 	weights map[string]string
-	local   localModel
+	local   *localModel
 
 	connecting sync.Once
 	connectErr error
@@ -79,10 +72,11 @@ func (m *model) identify(ctx context.Context) error {
 
 func (m *model) identifyWeights(ctx context.Context) (_ map[string]string, err error) {
 	if m.config.Provider == "local" {
-		if m.local, err = openLocal(m.config, m.desk.options.Offline); err != nil {
+		if m.local, err = findLocal(ctx, m.config, m.desk.options.Offline); err != nil {
 			return nil, err
 		}
-		return m.local.Identify(ctx)
+		delete(m.identity, "revision") // the digest covers it, so pinning the one in use reruns nothing
+		return m.local.identity(), nil
 	}
 	if _, _, onHub := m.hubFile(); m.config.Provider != "llama" || onHub {
 		return nil, nil
@@ -232,7 +226,7 @@ func (m *model) findWeights(ctx context.Context) (string, error) {
 func (m *model) close() error {
 	switch {
 	case m.local != nil:
-		return m.local.Close()
+		return m.local.close()
 	case m.provider != nil:
 		return m.provider.Close()
 	}

@@ -17,6 +17,8 @@ import (
 type Session struct {
 	// Item is noted in the records that the task makes.
 	Item string
+	// Task lends a local model its cores, its memos and its line of progress. The engine sets it.
+	Task LocalTask
 
 	ctx    context.Context
 	desk   *Desk

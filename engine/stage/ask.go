@@ -17,8 +17,22 @@ type Models interface {
 	Ask(Model, ...Request) ([]Reply, error)
 	// Embed returns a vector for each text, or nil for a blank one.
 	Embed(m Model, texts ...string) ([][]float32, error)
+	// Scorer returns a language model that runs inside flow, on this task's cores.
+	Scorer(Model) (Scorer, error)
 	// Model returns the block's settings, or nil for an unset Model. Only the keyed ones may affect a result.
 	Model(Model) *ModelConfig
+}
+
+// A Scorer says how unexpected a text is. What it gives is a result, not a record, and its weights are loaded when Score is first called.
+type Scorer interface {
+	// Identity stands for the model in the key of a Memo.
+	Identity() string
+	// Window is the most tokens that Score takes.
+	Window() int
+	// Tokenize returns a text's tokens, and the offset of the byte after each.
+	Tokenize(text string) (ids []int32, ends []int)
+	// Score returns the surprisal in nats of each of ids[from:], given all before it. from is at least 1.
+	Score(ids []int32, from int) ([]float32, error)
 }
 
 // A Request is one question to a chat model. All but Attempts and Check is in its record's key.

@@ -11,7 +11,7 @@ import (
 // fields are the model's identity.
 type ModelConfig struct {
 	Provider string `flow:"provider,required" enum:"openai,azure,anthropic,claude-cli,llama,local" doc:"Who runs the model. openai also covers every compatible server, llama starts llama-server for you, and local runs inside flow."`
-	Name     string `flow:"name,required" doc:"The model's name, as its provider knows it. For azure, the deployment. For llama, a .gguf file or OWNER/REPO:FILE.gguf on Hugging Face."`
+	Name     string `flow:"name,required" doc:"The model's name, as its provider knows it. For azure, the deployment. For local, a folder or OWNER/REPO on Hugging Face. For llama, a .gguf file or OWNER/REPO:FILE.gguf on Hugging Face."`
 	Revision string `flow:"revision" doc:"Which version of the model this is. Change it when the weights behind a name change; for a Hugging Face name, it is the commit, tag or branch."`
 
 	ExtraBody  map[string]any `flow:"extra_body" doc:"Further fields for the body of each request, such as chat_template_kwargs."`

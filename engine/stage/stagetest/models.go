@@ -30,6 +30,7 @@ type Script struct {
 	Configs map[stage.Model]*stage.ModelConfig
 	Answer  func(stage.Request) stage.Reply
 	Vector  func(text string) []float32
+	Scores  stage.Scorer
 
 	// Asked holds the requests so far.
 	Asked []stage.Request
@@ -72,6 +73,14 @@ func (s *Script) Embed(_ stage.Model, texts ...string) ([][]float32, error) {
 		vectors[i] = s.Vector(text)
 	}
 	return vectors, nil
+}
+
+// Scorer implements stage.Models.
+func (s *Script) Scorer(stage.Model) (stage.Scorer, error) {
+	if s.Scores == nil {
+		return nil, errors.New("the test gave no scorer")
+	}
+	return s.Scores, nil
 }
 
 // Model implements stage.Models.

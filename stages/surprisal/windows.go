@@ -1,0 +1,121 @@
+package surprisal
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/flow/flow/engine/stage"
+)
+
+// A window is one reading by the model: it scores ids[from:] into nats.
+type window struct {
+	ids  []int32
+	from int
+	nats []float64
+	done bool
+}
+
+// score returns the surprisal of each token of each passage; NaN for the story's first. Windows
+// are laid from a passage's start, so an edit leaves all those before it as they were.
+func score(ctx context.Context, t stage.Task, scorer stage.Scorer, ids []int32, passages []span, context int) ([][]float64, error) {
+	scores := make([][]float64, len(passages))
+	var windows []window
+	for i, passage := range passages {
+		scores[i] = make([]float64, passage.to-passage.from)
+		if passage.from == 0 && passage.to > 0 {
+			scores[i][0] = math.NaN()
+		}
+		for next := max(1, passage.from); next < passage.to; {
+			start := max(0, next-context)
+			end := min(passage.to, start+scorer.Window())
+			windows = append(windows, window{ids: ids[start:end], from: next - start, nats: scores[i][next-passage.from : end-passage.from]})
+			next = end
+		}
+	}
+	// Other schemes' tasks may be at the same story. What they hold is passed over at first, so that the work is split and nobody idles.
+	var done atomic.Int64
+	for _, wait := range []bool{false, true} {
+		err := t.Parallel(len(windows), func(i int) error {
+			w := &windows[i]
+			if w.done {
+				return nil
+			}
+			key := w.key(scorer)
+			release, err := claim(ctx, key, wait)
+			if release == nil {
+				return err
+			}
+			defer release()
+			if err := w.fill(t, scorer, key); err != nil {
+				return err
+			}
+			t.Progress(int(done.Add(1)), len(windows), "windows")
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return scores, nil
+}
+
+func (w *window) key(scorer stage.Scorer) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, scorer.Identity(), w.ids, w.from)))
+}
+
+func (w *window) fill(t stage.Task, scorer stage.Scorer, key string) error {
+	value, err := t.Memo(key, func() (stage.Value, error) {
+		nats, err := scorer.Score(w.ids, w.from)
+		if err != nil {
+			return stage.Value{}, err
+		}
+		data, err := binary.Append(nil, binary.LittleEndian, nats)
+		return stage.FromBytes(data), err
+	})
+	if err != nil {
+		return err
+	}
+	data, err := value.Bytes()
+	if err != nil {
+		return err
+	}
+	nats := make([]float32, len(w.nats))
+	if _, err := binary.Decode(data, binary.LittleEndian, nats); err != nil {
+		return err
+	}
+	for i, x := range nats {
+		w.nats[i] = float64(x)
+	}
+	w.done = true
+	return nil
+}
+
+// claims holds a channel for each window that a task of this process is working on.
+var claims sync.Map
+
+// claim takes a window for this goroutine alone. It returns no release if another has it and wait is false.
+func claim(ctx context.Context, key string, wait bool) (release func(), err error) {
+	mine := make(chan struct{})
+	for {
+		theirs, taken := claims.LoadOrStore(key, mine)
+		if !taken {
+			return func() {
+				claims.Delete(key)
+				close(mine)
+			}, nil
+		}
+		if !wait {
+			return nil, nil
+		}
+		select {
+		case <-theirs.(chan struct{}):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
