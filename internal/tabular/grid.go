@@ -30,6 +30,11 @@ func (r record) filled() (n int) {
 	return n
 }
 
+// isPadding knows a blank row, and the fence around a table that was copied from Markdown.
+func (r record) isPadding() bool {
+	return r.filled() == 0 || len(r.cells) == 1 && slices.Contains([]string{"```", "```csv", "```tsv"}, r.cells[0])
+}
+
 func (r record) hasNumber() bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool {
 		_, point := parseNumber(cell, '.')
@@ -40,7 +45,7 @@ func (r record) hasNumber() bool {
 
 func (g *grid) takeSample() error {
 	err := g.each(func(r record) error {
-		if r.line >= g.HeaderRow && r.filled() > 0 {
+		if r.line >= g.HeaderRow && !r.isPadding() {
 			g.sample = append(g.sample, r)
 		}
 		if len(g.sample) == sampleRows {
@@ -140,7 +145,7 @@ func (g *grid) open() (*Reader, error) {
 
 func (g *grid) eachRow(header record, visit func(record) error) error {
 	return g.each(func(r record) error {
-		if r.line <= header.line || r.filled() == 0 {
+		if r.line <= header.line || r.isPadding() {
 			return nil
 		}
 		return visit(r)

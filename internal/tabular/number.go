@@ -3,6 +3,9 @@ package tabular
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 // maxExact is the size from which a float64 no longer tells whole numbers apart.
@@ -35,6 +38,9 @@ func parseNumber(text string, mark byte) (float64, bool) {
 	text = strings.TrimSpace(text)
 	if len(text) > maxNumeral {
 		return 0, false
+	}
+	if text != "" && text[0] >= utf8.RuneSelf {
+		text = width.Fold.String(text) // digits typed on a Chinese or Japanese keyboard
 	}
 	sign := ""
 	for _, prefix := range []string{"-", "−", "+"} {

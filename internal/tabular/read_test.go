@@ -32,6 +32,7 @@ func TestOneTableSavedManyWays(t *testing.T) {
 		"plain.csv":     plain,
 		"windows.csv":   "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
 		"mac.csv":       strings.ReplaceAll(plain, "\n", "\r"),
+		"pasted.csv":    "```csv\n" + strings.Replace(plain, "1234.5", "１２３４．５", 1) + "```\n",
 		"titled.csv":    "Survey of 2024,,,,\nExported, with care\n\n" + plain + ",,,,\n\n",
 		"german.csv":    "ID;Score;Day;OK;Text\n007;1.234,5;13.02.2024;TRUE;\"a, \"\"b\"\"\nc\"\n;;;;\n8;#N/A;01.03.2024;FALSE;é",
 		"american.csv":  "id, score, day, ok, text,\n007, \"1,234.50\", 2/13/2024, True, \"a, \"\"b\"\"\nc\",\n8, NA, 3/1/2024, False, é,\n",
