@@ -11,12 +11,14 @@ import (
 	"github.com/flow/flow/stages/embed"
 	"github.com/flow/flow/stages/exec"
 	"github.com/flow/flow/stages/feature"
+	"github.com/flow/flow/stages/items"
 	"github.com/flow/flow/stages/plot"
 	"github.com/flow/flow/stages/prompt"
 	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
 	"github.com/flow/flow/stages/summary"
 	"github.com/flow/flow/stages/surprisal"
+	"github.com/flow/flow/stages/tables"
 )
 
 // Builtin returns the kinds that ship with flow.
@@ -37,5 +39,10 @@ func Builtin() []stage.Kind {
 		curve.Kind(),
 		cluster.Kind(),
 		plot.Kind(),
+		items.SplitKind(),
+		items.SelectKind(),
+		items.LabelKind(),
+		items.ConcatKind(),
+		tables.Kind(),
 	}
 }

@@ -109,7 +109,7 @@ func canonical(path string, v, usual reflect.Value, f *field, note handleFunc) a
 
 func canonicalStruct(path string, v, usual reflect.Value, note handleFunc) map[string]any {
 	if !usual.IsValid() {
-		usual = reflect.Zero(v.Type())
+		usual = fresh(v.Type())
 	}
 	object := map[string]any{}
 	for _, f := range schemaOf(v.Type()) {

@@ -138,7 +138,7 @@ func (d *decoder) assign(path string, w written, target reflect.Value, f *field)
 		return err
 	case t.Kind() == reflect.Pointer:
 		if target.IsNil() {
-			target.Set(reflect.New(t.Elem()))
+			target.Set(fresh(t.Elem()).Addr())
 		}
 		return d.assign(path, w, target.Elem(), f)
 	case t.Kind() == reflect.Slice:
@@ -161,7 +161,7 @@ func (d *decoder) assign(path string, w written, target reflect.Value, f *field)
 func (d *decoder) assignSlice(path string, w written, target reflect.Value, f *field) {
 	target.SetZero()
 	for _, element := range w.elements() {
-		own := reflect.New(target.Type().Elem()).Elem()
+		own := fresh(target.Type().Elem())
 		if d.decode(within(path, strconv.Itoa(target.Len())), element, own, f) || own.Kind() == reflect.Interface {
 			target.Set(reflect.Append(target, own))
 		}
@@ -172,7 +172,7 @@ func (d *decoder) assignMap(path string, w written, target reflect.Value, f *fie
 	entries, err := d.entries(w)
 	target.SetZero()
 	for _, e := range entries {
-		own := reflect.New(target.Type().Elem()).Elem()
+		own := fresh(target.Type().Elem())
 		if d.decode(within(path, e.name), e.written, own, f) || own.Kind() == reflect.Interface {
 			if target.IsNil() {
 				target.Set(reflect.MakeMap(target.Type()))

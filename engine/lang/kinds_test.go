@@ -45,6 +45,8 @@ type step struct {
 	Limit  int        `flow:"limit" doc:"How many."`
 }
 
+func (s *step) SetDefaults() { s.Limit = 10 }
+
 type common struct {
 	Timeout float64 `flow:"timeout,unkeyed"`
 }

@@ -132,7 +132,7 @@ stage "tool" "empty" {
 stage "tool" "blocks" {
   step { filter = (row["n"]) > 1 /* why */ }
 }
-stage "tool" "list" { step = true ? [{ filter = row.n>1, limit = 0 }] : [] }
+stage "tool" "list" { step = true ? [{ filter = row.n>1, limit = 10 }] : [] }
 `)
 	for _, name := range []string{"cut.plain", "cut.spelt", "tool.empty"} {
 		same(t, node(t, pipeline, name).Params, map[string]string{})

@@ -124,10 +124,11 @@ func arguments(path string, defaults reflect.Value) []Argument {
 			a.Default = defaultSource(value, f)
 		}
 		list = append(list, a)
-		// A struct that holds itself is described once.
-		if leaf.Kind() == reflect.Struct && leaf != defaults.Type() {
+		// A block that takes the same arguments as the struct around it is described once.
+		same, _ := defaults.Type().FieldByName(leaf.Name())
+		if leaf.Kind() == reflect.Struct && leaf != defaults.Type() && !same.Anonymous {
 			if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
-				value = reflect.Zero(leaf)
+				value = fresh(leaf)
 			}
 			list = append(list, arguments(a.Name, value)...)
 		}

@@ -88,6 +88,15 @@ func bound(tag string) *float64 {
 	return nil
 }
 
+// fresh returns a settable value of a type, holding its defaults if it has any.
+func fresh(t reflect.Type) reflect.Value {
+	pointer := reflect.New(t)
+	if defaulter, ok := pointer.Interface().(stage.Defaulter); ok {
+		defaulter.SetDefaults()
+	}
+	return pointer.Elem()
+}
+
 // leafType looks through pointers, slices and maps.
 func leafType(t reflect.Type) reflect.Type {
 	for t != sweepType && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map) {

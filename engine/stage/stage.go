@@ -102,6 +102,12 @@ type Validator interface {
 	Validate() error
 }
 
+// A Defaulter is a nested block or object that has defaults. SetDefaults is called
+// on each new one, before the pipeline's values are set.
+type Defaulter interface {
+	SetDefaults()
+}
+
 // A ParamError is a mistake in one parameter. The pipeline's line for it is shown.
 type ParamError struct {
 	Param, Message string

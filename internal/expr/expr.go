@@ -51,6 +51,14 @@ func Parse[S ~string](source S) (*Expr, error) {
 	return Compile(syntax, Env{})
 }
 
+// Optional is Parse for a parameter that may be unset, which gives nil.
+func Optional[S ~string](source S) (*Expr, error) {
+	if source == "" {
+		return nil, nil
+	}
+	return Parse(source)
+}
+
 // Template compiles the contents of a template file. Its errors give name and the line.
 func Template(name string, source []byte) (*Expr, error) {
 	source, err := Text(source)
@@ -102,6 +110,38 @@ func (e *Expr) Test(vars Vars) (bool, error) {
 	return holds, at(e.syntax.Range(), err)
 }
 
+// Object evaluates an expression that gives named values, such as new columns.
+func (e *Expr) Object(vars Vars) (*Object, error) {
+	value, err := e.Value(vars)
+	if err != nil {
+		return nil, err
+	}
+	if object, ok := AsObject(value); ok {
+		return object, nil
+	}
+	return nil, fmt.Errorf("%w; write { NAME = VALUE }", Expected("an object", value))
+}
+
+// CheckCondition refuses a condition that can be seen not to be one, such as one between quotes.
+func (e *Expr) CheckCondition() error {
+	if !e.Constant() {
+		return nil
+	}
+	if _, err := e.Test(nil); err != nil {
+		return fmt.Errorf("%w; write the condition without quotes", err)
+	}
+	return nil
+}
+
+// CheckObject refuses an expression that can be seen not to give an object.
+func (e *Expr) CheckObject() error {
+	if !e.Constant() {
+		return nil
+	}
+	_, err := e.Object(nil)
+	return err
+}
+
 // Render evaluates a template, or any expression, to text.
 func (e *Expr) Render(vars Vars) (string, error) {
 	value, err := e.Value(vars)
@@ -136,6 +176,27 @@ func (e *Expr) Attrs(variable string) (names []string, all bool) {
 		}
 	}
 	return slices.Sorted(maps.Keys(found)), all
+}
+
+// Mentions returns every attribute name in the expression, sorted: the x of row.x, of rows[*].x and of r.x in a for.
+func (e *Expr) Mentions() []string {
+	found := map[string]bool{}
+	_ = hclsyntax.VisitAll(e.syntax, func(node hclsyntax.Node) hcl.Diagnostics {
+		var path hcl.Traversal
+		switch n := node.(type) {
+		case *hclsyntax.ScopeTraversalExpr:
+			path = n.Traversal
+		case *hclsyntax.RelativeTraversalExpr:
+			path = n.Traversal
+		}
+		for i := range path {
+			if name, ok := StepName(path, i); ok {
+				found[name] = true
+			}
+		}
+		return nil
+	})
+	return slices.Sorted(maps.Keys(found))
 }
 
 // Labels returns what a stage's Spec must ask for on the expression's behalf:

@@ -2,12 +2,15 @@ package expr
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/big"
 	"slices"
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/flow/flow/internal/stats"
 )
 
 func numberFunctions() map[string]builtin {
@@ -16,6 +19,9 @@ func numberFunctions() map[string]builtin {
 		"ceil":     unary(Number, math.Ceil),
 		"floor":    unary(Number, math.Floor),
 		"sqrt":     unary(Number, math.Sqrt),
+		"exp":      unary(Number, stats.Exp),
+		"log":      {least: 1, most: 2, run: logarithm},
+		"pow":      binary(Number, Number, func(x, y float64) (any, error) { return stats.Pow(x, y), nil }),
 		"signum":   library(stdlib.SignumFunc),
 		"parseint": library(stdlib.ParseIntFunc),
 		"round":    {least: 1, most: 2, run: round},
@@ -27,6 +33,8 @@ func numberFunctions() map[string]builtin {
 		"sd":       unary(numbers, summary(2, sd)),
 		"median":   unary(numbers, summary(1, func(xs []float64) float64 { return quantile(xs, 0.5) })),
 		"quantile": binary(numbers, Number, quantileOf),
+		"pearson":  correlation(stats.Pearson),
+		"spearman": correlation(stats.Spearman),
 		"min":      extreme(slices.Min[[]float64]),
 		"max":      extreme(slices.Max[[]float64]),
 	}
@@ -39,6 +47,44 @@ func nullOr[T any](read func(any) (T, error)) Func {
 		}
 		return read(args[0])
 	}
+}
+
+// logarithm is natural unless it is given a base, and whole for a power of the base.
+func logarithm(args []any) (any, error) {
+	xs, err := mapList(args, Number)
+	if err != nil {
+		return nil, err
+	}
+	result := stats.Log(xs[0])
+	if len(xs) == 1 {
+		return result, nil
+	}
+	if result /= stats.Log(xs[1]); stats.Pow(xs[1], math.Round(result)) == xs[0] {
+		return math.Round(result), nil
+	}
+	return result, nil
+}
+
+// correlation makes a function of two lists, which leaves out pairs with a missing cell.
+func correlation(f func(x, y []float64) float64) builtin {
+	withGaps := func(value any) ([]float64, error) {
+		list, err := readList(value)
+		if err != nil {
+			return nil, err
+		}
+		return mapList(list, func(element any) (float64, error) {
+			if element == nil {
+				return math.NaN(), nil
+			}
+			return Number(element)
+		})
+	}
+	return binary(withGaps, withGaps, func(x, y []float64) (any, error) {
+		if len(x) != len(y) {
+			return nil, fmt.Errorf("the lists have %d and %d elements", len(x), len(y))
+		}
+		return f(stats.Complete(x, y)), nil
+	})
 }
 
 // numbers reads a list, leaving out missing cells.

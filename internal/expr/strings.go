@@ -1,9 +1,14 @@
 package expr
 
 import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"path"
 	"strings"
 
+	"github.com/goccy/go-yaml"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
 	"github.com/flow/flow/table"
@@ -26,6 +31,8 @@ func stringFunctions() map[string]builtin {
 		"split":       twoStrings(func(separator, s string) []any { return anys(strings.Split(s, separator)) }),
 		"join":        binary(String, readList, join),
 		"replace":     replace(),
+		"sha256":      unary(String, func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }),
+		"yamldecode":  {least: 1, most: 1, run: yamlDecode},
 		"tostring":    {least: 1, most: 1, run: nullOr(String), takesNull: true},
 		"jsonencode":  {least: 1, most: 1, run: jsonEncode, takesNull: true},
 
@@ -83,4 +90,17 @@ func jsonEncode(args []any) (any, error) {
 	}
 	text, err := table.JSON(cell)
 	return string(text), err
+}
+
+func yamlDecode(args []any) (value any, err error) {
+	text, err := String(args[0])
+	if err != nil {
+		return nil, err
+	}
+	document, err := yaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		return nil, errors.New(yaml.FormatError(err, false, false))
+	}
+	err = json.Unmarshal(document, &value)
+	return value, err
 }

@@ -1,0 +1,88 @@
+package items
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+)
+
+// orderOf turns a rank into sort keys. An empty label is a missing cell.
+func orderOf(rank any) []any {
+	keys, isList := rank.([]any)
+	if !isList {
+		keys = []any{rank}
+	}
+	for i, key := range keys {
+		if keys[i] = expr.SortKey(key); key == "" {
+			keys[i] = nil
+		}
+	}
+	return keys
+}
+
+// takeByOrder leaves chosen, in each group, only the candidates in the places asked for.
+func (s *Select) takeByOrder(t stage.Task, candidates []candidate) error {
+	groups, err := s.groups(candidates)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		group := groups[name]
+		// Candidates come in the order of their ids, which a stable sort keeps for ties.
+		slices.SortStableFunc(group, func(a, b *candidate) int {
+			return slices.CompareFunc(a.order, b.order, func(x, y any) int { return expr.CompareKeys(x, y, s.Descending) })
+		})
+		for place, c := range group {
+			c.chosen = s.takes(place, len(group))
+		}
+		if s.Count != nil && *s.Count > len(group) {
+			t.Warn("count is %d, and%s there are only %d to take", *s.Count, name, len(group))
+		}
+	}
+	return nil
+}
+
+// groups returns the candidates still in the running, under a phrase that names their group.
+// Those that lack a label are a group too.
+func (s *Select) groups(candidates []candidate) (map[string][]*candidate, error) {
+	for _, label := range s.Per {
+		carries := func(c candidate) bool {
+			_, ok := labelOf(c.Item, label)
+			return ok
+		}
+		if len(candidates) > 0 && !slices.ContainsFunc(candidates, carries) {
+			return nil, fmt.Errorf("per: no item has the label %q", label)
+		}
+	}
+	groups := map[string][]*candidate{}
+	for i := range candidates {
+		c := &candidates[i]
+		if !c.chosen {
+			continue
+		}
+		var name strings.Builder
+		for _, label := range s.Per {
+			value, _ := labelOf(c.Item, label)
+			fmt.Fprintf(&name, " with %s %q", label, value)
+		}
+		groups[name.String()] = append(groups[name.String()], c)
+	}
+	return groups, nil
+}
+
+func (s *Select) takes(place, size int) bool {
+	switch {
+	case s.Count != nil:
+		return place < *s.Count
+	case s.Share != nil:
+		return float64(place) < math.Round(*s.Share*float64(size))
+	}
+	return place == 0 && slices.Contains(s.Pick, "first") ||
+		place == size/2 && slices.Contains(s.Pick, "median") ||
+		place == size-1 && slices.Contains(s.Pick, "last")
+}

@@ -1,0 +1,110 @@
+// Package items holds the stage kinds that arrange items and leave their contents
+// as they are: split, select, label and concat.
+package items
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+)
+
+// A scope gives expressions an item's variables. It reads the item's value only if they use it.
+type scope struct {
+	text, row, rows, draw bool
+	// labels are what the Spec must ask for.
+	labels []string
+}
+
+func newScope(expressions ...*expr.Expr) *scope {
+	s := &scope{}
+	for _, e := range expressions {
+		if e != nil {
+			s.text, s.row, s.rows, s.draw = s.text || e.Uses("text"), s.row || e.Uses("row"), s.rows || e.Uses("rows"), s.draw || e.Uses("draw")
+			s.labels = append(s.labels, e.Labels()...)
+		}
+	}
+	return s
+}
+
+func (s *scope) readsValue() bool { return s.text || s.row || s.rows }
+
+// vars takes the id and labels from item, and the rest from value.
+func (s *scope) vars(item stage.Item, value stage.Value, draw float64) (expr.Vars, error) {
+	vars := expr.Vars{"id": item.ID, "labels": item.Labels, "draw": draw}
+	if s.text {
+		text, err := value.Text()
+		if err != nil {
+			return nil, fmt.Errorf("%w; read a table's cells as row.NAME or rows[*].NAME", err)
+		}
+		vars["text"] = text
+	}
+	if !s.row && !s.rows {
+		return vars, nil
+	}
+	table, err := value.AsTable()
+	if err != nil {
+		return nil, err
+	}
+	rows := expr.Rows(table)
+	if vars["rows"] = rows; s.row {
+		if len(rows) != 1 {
+			return nil, fmt.Errorf("row needs an item of one row, and this has %d; summarise them, as in mean(rows[*].NAME)", len(rows))
+		}
+		vars["row"] = rows[0]
+	}
+	return vars, nil
+}
+
+// explain adds advice to an expression's error. A task sees only the labels that it names, so it cannot suggest others.
+func explain(param string, err error) error {
+	if unknown, ok := errors.AsType[*expr.UnknownError](err); ok {
+		switch unknown.Message {
+		case fmt.Sprintf("no label %q", unknown.Name):
+			return fmt.Errorf("%s: %w; if only some items have it, write lookup(labels, %q, null)", param, noLabel(unknown.Name), unknown.Name)
+		case fmt.Sprintf("no column %q", unknown.Name):
+			if slices.Equal(unknown.Known, []string{"text"}) {
+				return fmt.Errorf("%s: the item is text, and has no column %q; a spreadsheet's other columns are labels.%s", param, unknown.Name, unknown.Name)
+			}
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", param, err)
+	}
+	return nil
+}
+
+func noLabel(name string) error { return fmt.Errorf("the item has no label %q", name) }
+
+// labelOf gives one of an item's labels, of which its id counts as one.
+func labelOf(item stage.Item, name string) (string, bool) {
+	if name == stage.IDLabel {
+		return item.ID, true
+	}
+	value, ok := item.Labels[name]
+	return value, ok
+}
+
+// parse compiles a parameter that Validate has passed, or gives nil for one that is unset.
+func parse(source stage.Expr) *expr.Expr {
+	e, _ := expr.Optional(source)
+	return e
+}
+
+// check parses a parameter and runs a test of its shape.
+func check(param string, source stage.Expr, test func(*expr.Expr) error) error {
+	e, err := expr.Optional(source)
+	if e != nil {
+		err = test(e)
+	}
+	if err != nil {
+		return stage.Invalid(param, "%v", err)
+	}
+	return nil
+}
+
+func distinct(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }))))
+}

@@ -1,0 +1,279 @@
+package items
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+)
+
+const (
+	selectedResult = "selected"
+	restResult     = "rest"
+)
+
+// SelectKind is the "select" stage.
+func SelectKind() stage.Kind {
+	return stage.Kind{
+		Name:    "select",
+		Version: 1,
+		Summary: "Choose items by a condition, by id, by rank or at random, and give the rest too.",
+		Doc: "`where`, `in` and `ids` narrow the items first. Then one of `share`, `count` and `pick` takes from what is left: " +
+			"in the order of `rank`, or else in a random order that depends on the seed and the ids alone. See [Items and tables](tables.md).\n\n" +
+			"```hcl\nstage \"select\" \"battery\" {\n  input = corpus.stories\n  per   = [\"genre\"]\n  rank  = length(words(text))\n  pick  = [\"first\", \"median\"]\n}\n```",
+		New: func() stage.Stage { return &Select{} },
+	}
+}
+
+// Select holds the stage's parameters.
+type Select struct {
+	Input stage.Input `flow:"input,required" doc:"The items to choose from."`
+	Using stage.Input `flow:"using" doc:"A collection with the same ids, such as scores, from which expressions take text, row and rows."`
+
+	Where stage.Expr  `flow:"where" vars:"id,labels,text,row,rows,draw" doc:"A condition that an item must meet."`
+	In    stage.Input `flow:"in" doc:"A collection that must have an item with the same id."`
+	IDs   *[]string   `flow:"ids" doc:"The ids to choose. Each must be there."`
+
+	Share *float64 `flow:"share" min:"0" max:"1" doc:"The share to take. Alone, each item is taken with this chance, and no other item can change its side."`
+	Exact bool     `flow:"exact" doc:"Take the share to the nearest item, as is always done with per or rank. New items can then move earlier ones."`
+	Count *int     `flow:"count" min:"0" doc:"How many to take; with per, from each group."`
+	Pick  []string `flow:"pick" enum:"first,median,last" doc:"Places in the order of rank. Of two in the middle, the median is the later."`
+
+	Per        []string   `flow:"per" doc:"Labels. Each group of items that share their values is ranked or sampled by itself."`
+	Rank       stage.Expr `flow:"rank" vars:"id,labels,text,row,rows,draw" doc:"What to order by, smallest first; a list breaks ties, and then the id does. An item whose rank is null is not taken."`
+	Descending bool       `flow:"descending" doc:"Rank the largest first."`
+	Seed       int        `flow:"seed" doc:"Which random order. Give a second share, taken from the rest of a first, another seed."`
+	Together   string     `flow:"together" doc:"A label, such as author. Items that share its value share their draw, and so fall on one side of a share."`
+}
+
+// ranks says whether an item's fate depends on the order of the others.
+func (s *Select) ranks() bool {
+	return s.Count != nil || len(s.Pick) > 0 || s.Share != nil && (s.Exact || len(s.Per) > 0 || s.Rank != "")
+}
+
+// gathers is false where it can be, so that an edit reruns one task and a failed item stops no other.
+func (s *Select) gathers() bool { return s.ranks() || s.In != "" || s.IDs != nil }
+
+func (s *Select) draws(sc *scope) bool {
+	return sc.draw || s.Rank == "" && (s.Share != nil || s.Count != nil)
+}
+
+// Spec implements stage.Stage.
+func (s *Select) Spec() stage.Spec {
+	sc := newScope(parse(s.Where), parse(s.Rank))
+	labels := slices.Concat(sc.labels, s.Per, []string{s.Together})
+	if s.draws(sc) && s.Together == "" {
+		labels = append(labels, stage.IDLabel)
+	}
+	spec := stage.Spec{Gather: s.gathers(), Splits: true, Labels: distinct(labels), Results: []stage.Result{
+		{Name: selectedResult, Doc: "The items that were chosen, with their ids, labels and values."},
+		{Name: restResult, Doc: "The others."},
+	}}
+	if s.In != "" {
+		spec.Whole = []stage.Input{s.In}
+	}
+	return spec
+}
+
+// Validate implements stage.Validator.
+func (s *Select) Validate() error {
+	mistakes := []error{
+		check("where", s.Where, (*expr.Expr).CheckCondition),
+		check("rank", s.Rank, func(e *expr.Expr) error {
+			if e.Constant() {
+				return errors.New("is the same for every item; write an expression without quotes, such as labels.year or row.score")
+			}
+			return nil
+		}),
+	}
+	refuse := func(wrong bool, param, message string) {
+		if wrong {
+			mistakes = append(mistakes, stage.Invalid(param, "%s", message))
+		}
+	}
+	sc, takes := newScope(parse(s.Where), parse(s.Rank)), s.Share != nil || s.Count != nil || len(s.Pick) > 0
+	refuse(s.Count != nil && s.Share != nil, "count", "cannot go with share")
+	refuse(len(s.Pick) > 0 && (s.Count != nil || s.Share != nil), "pick", "cannot go with share or count")
+	refuse(len(s.Pick) > 0 && s.Rank == "", "pick", "needs rank, which gives the order")
+	refuse(s.Rank != "" && !takes, "rank", "needs count, share or pick, to say how many to take")
+	refuse(s.Descending && s.Rank == "", "descending", "needs rank")
+	refuse(s.Using != "" && !sc.readsValue(), "using", "is not read; use text, row or rows in where or rank")
+	refuse(s.Together != "" && s.ranks(), "together", "goes with share alone, not with count, exact, per or rank")
+	// What has no effect is dropped, so that a variable can switch sampling off.
+	if !takes {
+		s.Per = nil
+	}
+	if !s.draws(sc) {
+		s.Seed, s.Together = 0, ""
+	}
+	s.Exact = s.Exact && s.Share != nil && len(s.Per) == 0 && s.Rank == ""
+	s.Per, s.Pick = distinct(s.Per), distinct(s.Pick)
+	if s.IDs != nil {
+		*s.IDs = distinct(*s.IDs)
+	}
+	return errors.Join(mistakes...)
+}
+
+// A selector is a Select with its expressions compiled.
+type selector struct {
+	*Select
+	where, rank *expr.Expr
+	scope       *scope
+}
+
+// A candidate is an input item on its way to one side or the other.
+type candidate struct {
+	stage.Item
+	chosen bool
+	// order is the item's rank, or its draw.
+	order []any
+}
+
+// Run implements stage.Stage.
+func (s *Select) Run(ctx context.Context, t stage.Task) error {
+	sel, err := stage.Once(t, func() (*selector, error) {
+		where, rank := parse(s.Where), parse(s.Rank)
+		return &selector{s, where, rank, newScope(where, rank)}, nil
+	})
+	if err != nil {
+		return err
+	}
+	candidates, err := s.narrow(t)
+	if err != nil {
+		return err
+	}
+	if err := sel.judgeAll(ctx, t, candidates); err != nil {
+		return err
+	}
+	if s.ranks() {
+		if err := s.takeByOrder(t, candidates); err != nil {
+			return err
+		}
+	}
+	for _, c := range candidates {
+		result := restResult
+		if c.chosen {
+			result = selectedResult
+		}
+		if err := t.Emit(result, unchanged(c.Item, s.gathers())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unchanged hands an item on with all that it had. A per-item task's id and labels are inherited unasked.
+func unchanged(item stage.Item, gathering bool) stage.Item {
+	if !gathering {
+		return stage.Item{Value: item.Value}
+	}
+	return stage.Item{ID: item.ID, From: item.From, Value: item.Value}
+}
+
+// narrow applies in and ids.
+func (s *Select) narrow(t stage.Task) ([]candidate, error) {
+	items := t.Items(s.Input)
+	var present, among map[string]stage.Value
+	if s.IDs != nil {
+		present = byID(items)
+		for _, id := range *s.IDs {
+			if _, ok := present[id]; !ok {
+				return nil, expr.Unknown(id, idsOf(items), "ids: there is no item %q", id)
+			}
+		}
+	}
+	if s.In != "" {
+		among = byID(t.Items(s.In))
+	}
+	candidates := make([]candidate, len(items))
+	for i, item := range items {
+		_, isAmong := among[item.ID]
+		candidates[i] = candidate{Item: item, chosen: s.In == "" || isAmong}
+		if s.IDs != nil {
+			_, listed := slices.BinarySearch(*s.IDs, item.ID)
+			candidates[i].chosen = candidates[i].chosen && listed
+		}
+	}
+	return candidates, nil
+}
+
+func byID(items []stage.Item) map[string]stage.Value {
+	values := make(map[string]stage.Value, len(items))
+	for _, item := range items {
+		values[item.ID] = item.Value
+	}
+	return values
+}
+
+func idsOf(items []stage.Item) []string {
+	ids := make([]string, len(items))
+	for i, item := range items {
+		ids[i] = item.ID
+	}
+	return ids
+}
+
+func (s *selector) judgeAll(ctx context.Context, t stage.Task, candidates []candidate) error {
+	var using map[string]stage.Value
+	if s.Using != "" {
+		using = byID(t.Items(s.Using))
+	}
+	for i := range candidates {
+		c := &candidates[i]
+		value := c.Value
+		if s.Using != "" {
+			// Under a left join, an item that the other collection lacks goes to the rest.
+			other, found := using[c.ID]
+			value, c.chosen = other, c.chosen && found
+		}
+		if !c.chosen {
+			continue
+		}
+		if err := errors.Join(ctx.Err(), s.judge(c, value)); err != nil {
+			if s.gathers() {
+				return fmt.Errorf("item %s: %w", c.ID, err)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// judge decides all that can be decided from one item.
+func (s *selector) judge(c *candidate, value stage.Value) error {
+	var draw float64
+	if s.draws(s.scope) {
+		unit := c.ID
+		if s.Together != "" {
+			var ok bool
+			if unit, ok = labelOf(c.Item, s.Together); !ok {
+				return fmt.Errorf("together: %w", noLabel(s.Together))
+			}
+		}
+		draw = stage.Draw(s.Seed, unit)
+	}
+	vars, err := s.scope.vars(c.Item, value, draw)
+	if err != nil {
+		return err
+	}
+	if s.where != nil {
+		if c.chosen, err = s.where.Test(vars); !c.chosen {
+			return explain("where", err)
+		}
+	}
+	switch {
+	case s.rank != nil:
+		rank, err := s.rank.Eval(vars)
+		c.order = orderOf(rank)
+		c.chosen = len(c.order) > 0 && c.order[0] != nil
+		return explain("rank", err)
+	case s.ranks():
+		c.order = []any{draw}
+	case s.Share != nil:
+		c.chosen = draw < *s.Share
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package tables
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/flow/flow/internal/expr"
+	"github.com/flow/flow/table"
+)
+
+// positions finds columns by name. A table with no rows may not know its columns, so it gains those that it lacks.
+func positions(t *table.Table, names []string) ([]int, error) {
+	found := make([]int, len(names))
+	for i, name := range names {
+		if t.Index(name) < 0 && len(t.Rows) > 0 {
+			return nil, expr.Unknown(name, t.Columns, "no column or label %q", name)
+		}
+		found[i] = column(t, name)
+	}
+	return found, nil
+}
+
+// column returns a column's position, adding it with missing cells if it is new.
+func column(t *table.Table, name string) int {
+	if c := t.Index(name); c >= 0 {
+		return c
+	}
+	t.Columns = append(slices.Clip(t.Columns), name)
+	for r, row := range t.Rows {
+		t.Rows[r] = append(row, nil)
+	}
+	return len(t.Columns) - 1
+}
+
+// others returns the positions of all columns but those given.
+func others(t *table.Table, given []int) []int {
+	var rest []int
+	for c := range t.Columns {
+		if !slices.Contains(given, c) {
+			rest = append(rest, c)
+		}
+	}
+	return rest
+}
+
+// pick returns some of a row's cells, or of a table's column names, with room for more.
+func pick[T any](from []T, columns []int, room int) []T {
+	picked := make([]T, len(columns), len(columns)+room)
+	for i, c := range columns {
+		picked[i] = from[c]
+	}
+	return picked
+}
+
+func project(t *table.Table, columns []int) *table.Table {
+	t.Columns = pick(t.Columns, columns, 0)
+	for r, row := range t.Rows {
+		t.Rows[r] = pick(row, columns, 0)
+	}
+	return t
+}
+
+func keepColumns(t *table.Table, names []string) (*table.Table, error) {
+	columns, err := positions(t, names)
+	if err != nil {
+		return nil, err
+	}
+	return project(t, columns), nil
+}
+
+func dropColumns(t *table.Table, names []string) (*table.Table, error) {
+	columns, err := positions(t, names)
+	if err != nil {
+		return nil, err
+	}
+	return project(t, others(t, columns)), nil
+}
+
+func renameColumns(t *table.Table, names map[string]string) (*table.Table, error) {
+	old := slices.Sorted(maps.Keys(names))
+	columns, err := positions(t, old)
+	if err != nil {
+		return nil, err
+	}
+	t.Columns = slices.Clone(t.Columns)
+	for i, c := range columns {
+		t.Columns[c] = names[old[i]]
+	}
+	return t, checkNames(t)
+}
+
+func checkNames(t *table.Table) error {
+	seen := make(map[string]bool, len(t.Columns))
+	for _, name := range t.Columns {
+		if seen[name] {
+			return fmt.Errorf("two columns would be named %q", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package tables
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+	"github.com/flow/flow/table"
+)
+
+// inRow says which row an error is about.
+func inRow(t *table.Table, r int, err error) error {
+	if c := t.Index(stage.IDLabel); c >= 0 {
+		return fmt.Errorf("row %d (%s): %w", r+1, table.Format(t.Rows[r][c]), err)
+	}
+	return fmt.Errorf("row %d: %w", r+1, err)
+}
+
+func deriveColumns(t *table.Table, e *expr.Expr) (*table.Table, error) {
+	shape, vars := expr.NewShape("column", t.Columns), expr.Vars{}
+	var result table.Stack
+	result.Positions(t.Columns)
+	for r, row := range t.Rows {
+		vars["row"] = shape.Row(row)
+		derived, err := e.Object(vars)
+		if err == nil {
+			err = addRow(&result, row, derived)
+		}
+		if err != nil {
+			return nil, inRow(t, r, err)
+		}
+		t.Rows[r] = nil
+	}
+	return result.Table(), nil
+}
+
+// addRow adds a row that starts with some cells, and has an object's values under their names.
+func addRow(to *table.Stack, start []any, object *expr.Object) (err error) {
+	columns, row := to.Positions(object.Names()), to.Row()
+	copy(row, start)
+	i := 0
+	for _, value := range object.All() {
+		if row[columns[i]], err = expr.Cell(value); err != nil {
+			return err
+		}
+		i++
+	}
+	return nil
+}
+
+func filterRows(t *table.Table, e *expr.Expr) (*table.Table, error) {
+	shape, vars := expr.NewShape("column", t.Columns), expr.Vars{}
+	kept := table.New(t.Columns...)
+	for r, row := range t.Rows {
+		vars["row"] = shape.Row(row)
+		holds, err := e.Test(vars)
+		if err != nil {
+			return nil, inRow(t, r, err)
+		}
+		if holds {
+			kept.Rows = append(kept.Rows, row)
+		}
+	}
+	return kept, nil
+}
+
+func summarise(t *table.Table, by []string, e *expr.Expr, keepRows bool) (*table.Table, error) {
+	keys, err := positions(t, by)
+	if err != nil {
+		return nil, fmt.Errorf("by: %w", err)
+	}
+	groups := groupRows(t, keys)
+	if len(keys) == 0 && len(groups) == 0 {
+		groups = [][]int{nil}
+	}
+	rows := expr.Rows(t)
+	summaries := make([]*expr.Object, len(groups))
+	for g, members := range groups {
+		if summaries[g], err = e.Object(expr.Vars{"rows": pick(rows, members, 0)}); err != nil && len(keys) > 0 {
+			return nil, fmt.Errorf("where %s: %w", describeKey(t, members[0], keys), err)
+		} else if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(summaries[g].Names(), func(name string) bool { return slices.Contains(by, name) }); i >= 0 {
+			return nil, fmt.Errorf("%q is in by already; give the summary another name", summaries[g].Names()[i])
+		}
+	}
+	if keepRows {
+		return spread(t, groups, summaries)
+	}
+	var result table.Stack
+	result.Positions(by)
+	for g, members := range groups {
+		var key []any
+		if len(keys) > 0 {
+			key = pick(t.Rows[members[0]], keys, 0)
+		}
+		if err := addRow(&result, key, summaries[g]); err != nil {
+			return nil, err
+		}
+	}
+	return sortRowsBy(result.Table(), ascending(len(by))), nil
+}
+
+// spread adds each group's summaries to its rows.
+func spread(t *table.Table, groups [][]int, summaries []*expr.Object) (*table.Table, error) {
+	for g, members := range groups {
+		for name, value := range summaries[g].All() {
+			cell, err := expr.Cell(value)
+			if err != nil {
+				return nil, err
+			}
+			c := column(t, name)
+			for _, r := range members {
+				t.Rows[r][c] = cell
+			}
+		}
+	}
+	return t, nil
+}

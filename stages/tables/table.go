@@ -1,0 +1,134 @@
+// Package tables is the stage kind that filters, derives, joins, summarises and reshapes tables.
+package tables
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/table"
+)
+
+// Kind is the "table" stage.
+func Kind() stage.Kind {
+	return stage.Kind{
+		Name:    "table",
+		Version: 1,
+		Summary: "Join, derive, filter, summarise, rank, pivot and sort tables.",
+		Doc: "Stacks the items into one table, with `id` first. A label is a column as soon as the stage names it. The operations " +
+			"run in the order listed here, whatever order they are written in, and each `then` block takes the same arguments " +
+			"for another round. See [Items and tables](tables.md).\n\n" +
+			"```hcl\nstage \"table\" \"by_genre\" {\n  input     = rate.main\n  filter    = row.position > 0.5\n  by        = [\"genre\"]\n" +
+			"  summarise = { n = length(rows), suspense = mean(rows[*].suspense) }\n  sort      = [\"-suspense\"]\n}\n```",
+		New: func() stage.Stage { return &Table{Gather: true} },
+	}
+}
+
+// Table holds the stage's parameters.
+type Table struct {
+	Input  stage.Input `flow:"input,required" doc:"Tables, JSON documents, or texts, each of which is a row with the column text."`
+	Gather bool        `flow:"gather" doc:"Stack all items. If false, each item's table is worked on alone, and stays an item."`
+	Labels []string    `flow:"labels" doc:"Further labels to make columns of. \"*\" is all of them."`
+	Round
+	Then []Round `flow:"then,block" doc:"A further round, on the result of the one before. It takes the arguments from join to distinct."`
+}
+
+func (s *Table) rounds() []*Round {
+	rounds := []*Round{&s.Round}
+	for i := range s.Then {
+		rounds = append(rounds, &s.Then[i])
+	}
+	return rounds
+}
+
+// roundPath is what a round's parameters start with in a message.
+func roundPath(i int) string {
+	if i == 0 {
+		return ""
+	}
+	return fmt.Sprintf("then.%d.", i-1)
+}
+
+// Spec implements stage.Stage. Any name that the stage mentions may be a label's.
+func (s *Table) Spec() stage.Spec {
+	spec := stage.Spec{Gather: s.Gather, Labels: slices.Clone(s.Labels)}
+	for _, round := range s.rounds() {
+		spec.Labels = append(spec.Labels, round.mentions()...)
+		for _, join := range round.Join {
+			spec.Whole = append(spec.Whole, join.Table)
+		}
+	}
+	slices.Sort(spec.Labels)
+	spec.Labels = slices.Compact(spec.Labels)
+	return spec
+}
+
+// Validate implements stage.Validator.
+func (s *Table) Validate() error {
+	var mistakes []error
+	for i, round := range s.rounds() {
+		mistakes = append(mistakes, round.validate(roundPath(i)))
+	}
+	return errors.Join(mistakes...)
+}
+
+// Run implements stage.Stage.
+func (s *Table) Run(ctx context.Context, t stage.Task) error {
+	steps, err := stage.Once(t, func() ([]step, error) { return s.plan(t) })
+	if err != nil {
+		return err
+	}
+	rows, _, err := s.stack(t.Items(s.Input))
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if rows, err = step.apply(rows); err != nil {
+			return fmt.Errorf("%s: %w", step.param, err)
+		}
+	}
+	return stage.EmitTable(t, stage.Main, rows)
+}
+
+// A step is one operation. It may change the table that it is given, and may serve several tasks at once.
+type step struct {
+	param string
+	apply func(*table.Table) (*table.Table, error)
+}
+
+func (s *Table) plan(t stage.Task) ([]step, error) {
+	var steps []step
+	for i, round := range s.rounds() {
+		for _, join := range round.Join {
+			right, labels, err := s.stack(t.Items(join.Table))
+			if err != nil {
+				return nil, fmt.Errorf("%sjoin: %w", roundPath(i), err)
+			}
+			joiner, err := join.prepare(right, labels)
+			if err != nil {
+				return nil, fmt.Errorf("%sjoin: %w", roundPath(i), err)
+			}
+			steps = append(steps, step{roundPath(i) + "join", joiner.apply})
+		}
+		steps = append(steps, round.steps(roundPath(i))...)
+	}
+	return steps, nil
+}
+
+// stack makes one table of items. It also returns the labels that became columns: first those listed, then the others.
+func (s *Table) stack(items []stage.Item) (*table.Table, []string, error) {
+	carried := stage.LabelNames(items)
+	var labels []string
+	for _, name := range slices.Concat(s.Labels, carried) {
+		if slices.Contains(carried, name) && !slices.Contains(labels, name) && name != stage.IDLabel {
+			labels = append(labels, name)
+		}
+	}
+	rows, err := stage.Rows(items, labels...)
+	return rows, labels, err
+}
