@@ -19,6 +19,7 @@ import (
 	"github.com/flow/flow/stages/summary"
 	"github.com/flow/flow/stages/surprisal"
 	"github.com/flow/flow/stages/tables"
+	"github.com/flow/flow/stages/trainrater"
 )
 
 // Builtin returns the kinds that ship with flow.
@@ -30,6 +31,7 @@ func Builtin() []stage.Kind {
 		feature.Kind(),
 		rate.Kind(),
 		battery.Kind(),
+		trainrater.Kind(),
 		prompt.Kind(),
 		embed.Kind(),
 		agree.Kind(),

@@ -28,13 +28,34 @@ func LexiconNames() []string {
 	return names
 }
 
-// LexiconFile returns the file of one of LexiconNames.
-func LexiconFile(name string) []byte {
-	return embedded(builtinLexicons.ReadFile("lexicons/" + name + ".txt"))
+// BuiltinLexiconSource returns the entries of one of LexiconNames, as LexiconSource does.
+func BuiltinLexiconSource(name string) string {
+	return oneLine(strings.Split(string(embedded(builtinLexicons.ReadFile("lexicons/"+name+".txt"))), "\n"))
+}
+
+// LexiconSource checks a lexicon file, and returns its entries as one line of UTF-8 without comments.
+func LexiconSource(data []byte) (string, error) {
+	if _, err := ParseLexicon(data); err != nil {
+		return "", err
+	}
+	lines, err := decodeLines(data)
+	return oneLine(lines), err
+}
+
+func oneLine(lines []string) string {
+	var entries []string
+	for _, line := range lines {
+		if line, _, _ = strings.Cut(line, "#"); strings.TrimSpace(line) != "" {
+			entries = append(entries, strings.TrimSpace(line))
+		}
+	}
+	return strings.Join(entries, ", ")
 }
 
 // BuiltinLexicon parses one of LexiconNames.
-func BuiltinLexicon(name string) *Lexicon { return embedded(ParseLexicon(LexiconFile(name))) }
+func BuiltinLexicon(name string) *Lexicon {
+	return embedded(ParseLexicon([]byte(BuiltinLexiconSource(name))))
+}
 
 // ParseLexicon reads entries that are separated by line ends, commas, semicolons
 // or tabs. "#" starts a comment, "=word" is never inflected, and "stem*" is any word that starts so.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/flow/flow/table"
 )
@@ -51,4 +52,21 @@ func ReadSegments(rows *table.Table) ([]Segment, error) {
 		segments[r] = Segment{places[0][r], places[1][r], places[2][r], places[3][r], text}
 	}
 	return segments, nil
+}
+
+// SameSegments checks that a table has a row for each of these segments, and no other.
+func SameSegments(rows *table.Table, segments []Segment) error {
+	starts, err := rows.Floats("start")
+	if err != nil {
+		return err
+	}
+	ends, err := rows.Floats("end")
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(segments, starts, func(s Segment, start float64) bool { return s.Start == start }) ||
+		!slices.EqualFunc(segments, ends, func(s Segment, end float64) bool { return s.End == end }) {
+		return errors.New("it is of other segments than input holds: give both stages the same input")
+	}
+	return nil
 }

@@ -78,7 +78,7 @@ func (f *Feature) Probe(context.Context, stage.Files) (stage.Facts, error) {
 	facts := stage.Facts{Keyed: map[string]string{}}
 	for _, name := range text.LexiconNames() {
 		if f.Lexicons[name] == "" {
-			digest := blake3.Sum256(text.LexiconFile(name))
+			digest := blake3.Sum256([]byte(text.BuiltinLexiconSource(name)))
 			facts.Keyed["built-in lexicon "+name] = hex.EncodeToString(digest[:8])
 		}
 	}

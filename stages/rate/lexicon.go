@@ -3,7 +3,6 @@ package rate
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/stats"
@@ -31,14 +30,13 @@ func (l *LexiconRater) rate(_ context.Context, t stage.Task, s story) (*stage.Ta
 		return nil, err
 	}
 	columns := map[string][]float64{}
-	for _, name := range []string{"start", "end", "sem_threat", "sem_action", "sem_uncertainty", "lex_question", "sem_arousal_lex"} {
+	for _, name := range []string{"sem_threat", "sem_action", "sem_uncertainty", "lex_question", "sem_arousal_lex"} {
 		if columns[name], err = features.Floats(name); err != nil {
 			return nil, fmt.Errorf("%s: %w", l.Features, err)
 		}
 	}
-	if !slices.EqualFunc(s.segments, columns["start"], func(s text.Segment, start float64) bool { return s.Start == start }) ||
-		!slices.EqualFunc(s.segments, columns["end"], func(s text.Segment, end float64) bool { return s.End == end }) {
-		return nil, fmt.Errorf("%s counts other segments than input holds: give both stages the same input", l.Features)
+	if err := text.SameSegments(features, s.segments); err != nil {
+		return nil, fmt.Errorf("%s: %w", l.Features, err)
 	}
 	threat, action, uncertainty, arousal := columns["sem_threat"], columns["sem_action"], columns["sem_uncertainty"], columns["sem_arousal_lex"]
 	for i, questions := range columns["lex_question"] {

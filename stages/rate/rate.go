@@ -18,7 +18,8 @@ func Kind() stage.Kind {
 		Version: 1,
 		Summary: "Rate the suspense of each segment.",
 		Doc: "Gives each story a table with a row for each segment. Every rater gives `segment`, `start`, `end`, `position` " +
-			"and `suspense`. A parameter of a rater that is not the chosen one is ignored. " +
+			"and `suspense`. The rater `builtin` has a second result, `words`, with the words that moved each rating. " +
+			"A parameter of a rater that is not the chosen one is ignored. " +
 			"[Measuring suspense](suspense.md) describes the raters.\n\n" +
 			"```hcl\nstage \"rate\" \"main\" {\n  input    = segment.bins\n  features = feature.hand\n  rater    = \"lexicon\"\n}\n\n" +
 			"stage \"rate\" \"readers\" {\n  input = segment.bins\n  rater = \"table\"\n  file  = \"ratings.csv\"\n}\n```",
@@ -29,14 +30,19 @@ func Kind() stage.Kind {
 // Rate holds the stage's parameters.
 type Rate struct {
 	Input stage.Input `flow:"input,required" doc:"The segments."`
-	Rater string      `flow:"rater,required" enum:"lexicon,model,table" doc:"What gives the ratings: word counts, a language model, or a file."`
+	Rater string      `flow:"rater,required" enum:"lexicon,builtin,model,table" doc:"What gives the ratings: word counts, a small trained model that imitates a language model's ratings, a language model, or a file."`
 	LexiconRater
+	BuiltinRater
 	ModelRater
 	TableRater
 }
 
 func defaults() *Rate {
-	return &Rate{ModelRater: defaultModelRater(), TableRater: TableRater{Column: "suspense", IDColumn: "id", Match: "auto"}}
+	return &Rate{
+		BuiltinRater: BuiltinRater{TopWords: 8},
+		ModelRater:   defaultModelRater(),
+		TableRater:   TableRater{Column: "suspense", IDColumn: "id", Match: "auto"},
+	}
 }
 
 // A rater is the part of Rate that one value of its parameter rater reads.
@@ -58,6 +64,7 @@ type story struct {
 func (r *Rate) raters() map[string]rater {
 	return map[string]rater{
 		"lexicon": &r.LexiconRater,
+		"builtin": &r.BuiltinRater,
 		"model":   &r.ModelRater,
 		"table":   &r.TableRater,
 	}
@@ -89,8 +96,12 @@ func (r *Rate) Validate() error {
 	return chosen.validate()
 }
 
-// Probe implements stage.Prober, so that a mistake in a template shows before any work.
+// Probe implements stage.Prober. It keys the shipped weights where they are in use,
+// and shows a mistake in a template before any work.
 func (r *Rate) Probe(_ context.Context, files stage.Files) (facts stage.Facts, err error) {
+	if r.Rater == "builtin" && r.usesShipped() {
+		facts.Keyed = map[string]string{"built-in weights": shippedDigest()}
+	}
 	if r.Template != "" {
 		_, err = r.template(files)
 	}

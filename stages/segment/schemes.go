@@ -2,7 +2,6 @@ package segment
 
 import (
 	"fmt"
-	"sort"
 
 	"github.com/flow/flow/internal/text"
 )
@@ -17,35 +16,10 @@ func bins(sentenceEnds []int, count int) ([]piece, error) {
 		return nil, fmt.Errorf("the text has %d words, too few for %d bins: lower bins, or leave this text out", total, count)
 	}
 	pieces, start := make([]piece, count), 0
-	for i := range pieces {
-		end := total
-		if i < count-1 {
-			end = cut(sentenceEnds, i+1, count, total)
-		}
+	for i, end := range text.BinEnds(sentenceEnds, count) {
 		pieces[i], start = piece{start: start, end: end}, end
 	}
 	return pieces, nil
-}
-
-// cut places the nth cut. Each may move within a range of one bin's width, open
-// below and closed above. The ranges do not meet and each holds a word's end, so no bin is empty.
-func cut(sentenceEnds []int, n, count, total int) int {
-	// In units of 1/(2*count) words, half a bin is total, and the arithmetic is exact.
-	halfBin, scale := int64(total), 2*int64(count)
-	ideal := 2 * int64(n) * halfBin
-	offset := func(end int) int64 { return scale*int64(end) - ideal }
-
-	next := sort.Search(len(sentenceEnds), func(i int) bool { return offset(sentenceEnds[i]) >= 0 })
-	after := offset(sentenceEnds[next])
-	if next > 0 {
-		if before := -offset(sentenceEnds[next-1]); before < halfBin && before <= after {
-			return sentenceEnds[next-1]
-		}
-	}
-	if after <= halfBin {
-		return sentenceEnds[next]
-	}
-	return int((ideal + scale/2) / scale)
 }
 
 // windows slides until one reaches the end of the text. That last one may be short.

@@ -1,0 +1,148 @@
+package rater
+
+import (
+	"math"
+	"slices"
+
+	"github.com/flow/flow/internal/stats"
+)
+
+// A countedStory is what training keeps of an Example. Nothing in it depends on another story but the terms' numbers.
+type countedStory struct {
+	group            string
+	fold             int
+	sketch           []uint32
+	passages         []countedPassage
+	targets, helpers []float64
+}
+
+type countedPassage struct {
+	tokens int
+	cues   []int
+	// names gives way to terms once the corpus's terms are numbered.
+	names       []string
+	terms       []int32
+	frequencies []float64
+}
+
+func count(example Example, cues cues) countedStory {
+	story := example.Story
+	counted := countedStory{group: example.Group, fold: example.Fold, targets: story.byPassage(example.Ratings), helpers: story.byPassage(example.Auxiliary)}
+	all := story.tokens()
+	for _, tokens := range all {
+		passage := countedPassage{tokens: len(tokens)}
+		for _, at := range cues.find(tokens) {
+			passage.cues = append(passage.cues, len(at))
+		}
+		for _, term := range termsOf(tokens) {
+			passage.names, passage.frequencies = append(passage.names, term.name), append(passage.frequencies, termFrequency(len(term.at)))
+		}
+		counted.passages = append(counted.passages, passage)
+	}
+	counted.sketch = sketchOf(all)
+	return counted
+}
+
+// numberTerms returns the corpus's terms, sorted, and gives each passage their places in that list.
+func numberTerms(stories []countedStory) []string {
+	places := map[string]int32{}
+	var names []string
+	for _, story := range stories {
+		for _, passage := range story.passages {
+			for _, name := range passage.names {
+				if _, seen := places[name]; !seen {
+					places[name], names = 0, append(names, name)
+				}
+			}
+		}
+	}
+	slices.Sort(names)
+	for i, name := range names {
+		places[name] = int32(i)
+	}
+	for _, story := range stories {
+		for p := range story.passages {
+			passage := &story.passages[p]
+			for _, name := range passage.names {
+				passage.terms = append(passage.terms, places[name])
+			}
+			passage.names = nil
+		}
+	}
+	return names
+}
+
+// minGroups keeps out the terms that mark one author or one story, such as names.
+const minGroups = 3
+
+// An encoder turns passages into rows of inputs: the cues, then the terms that it knows.
+// It is made from training stories alone.
+type encoder struct {
+	passages, width int
+	scales          []scale
+	// By term: its column (0 if it has none), the passages that had it, and its rarity.
+	columns, uses []int32
+	rarities      []float64
+}
+
+func newEncoder(stories []countedStory, terms int) *encoder {
+	e := &encoder{columns: make([]int32, terms), uses: make([]int32, terms), rarities: make([]float64, terms)}
+	var passages []countedPassage
+	byGroup := map[string][]countedPassage{}
+	for _, story := range stories {
+		passages, byGroup[story.group] = append(passages, story.passages...), append(byGroup[story.group], story.passages...)
+	}
+	groupsWith, lastGroup, group := make([]int, terms), make([]int, terms), 0
+	for _, own := range byGroup {
+		group++
+		for _, passage := range own {
+			for _, term := range passage.terms {
+				if e.uses[term]++; lastGroup[term] != group {
+					groupsWith[term], lastGroup[term] = groupsWith[term]+1, group
+				}
+			}
+		}
+	}
+	e.passages, e.scales = len(passages), fitScales(passages)
+	e.width = len(e.scales)
+	for term, groups := range groupsWith {
+		if groups >= min(minGroups, (len(byGroup)+1)/2) {
+			e.columns[term], e.rarities[term] = int32(e.width), rarity(int(e.uses[term]), e.passages)
+			e.width++
+		}
+	}
+	return e
+}
+
+func fitScales(passages []countedPassage) []scale {
+	scales, values := make([]scale, len(passages[0].cues)), make([]float64, len(passages))
+	for c := range scales {
+		for p, passage := range passages {
+			values[p] = float64(passage.cues[c]) / float64(max(1, passage.tokens))
+		}
+		scales[c].Mean = stats.Mean(values)
+		for p, passage := range passages {
+			values[p] = scales[c].deviation(passage.cues[c], passage.tokens)
+		}
+		scales[c].SD = stats.PopulationSD(values)
+	}
+	return scales
+}
+
+func (e *encoder) addRow(x *matrix, passage countedPassage) {
+	for c, scale := range e.scales {
+		x.add(c, scale.input(passage.cues[c], passage.tokens))
+	}
+	first := len(x.values)
+	for i, term := range passage.terms {
+		if e.columns[term] > 0 {
+			x.add(int(e.columns[term]), float64(passage.frequencies[i]*e.rarities[term]))
+		}
+	}
+	inputs := x.values[first:]
+	length := math.Sqrt(stats.Dot(inputs, inputs))
+	for i := range inputs {
+		inputs[i] /= length
+	}
+	x.endRow()
+}

@@ -1,0 +1,110 @@
+package rater
+
+import (
+	"slices"
+
+	"github.com/flow/flow/internal/stats"
+)
+
+// A matrix is sparse, by rows. Its products sum in order and never fuse, so they give the same bits on every processor.
+type matrix struct {
+	columns int
+	ends    []int
+	at      []int32
+	values  []float64
+}
+
+func (m *matrix) add(column int, value float64) {
+	m.at, m.values = append(m.at, int32(column)), append(m.values, value)
+}
+
+func (m *matrix) endRow() { m.ends = append(m.ends, len(m.values)) }
+
+func (m *matrix) times(w []float64) []float64 {
+	product, start := make([]float64, len(m.ends)), 0
+	for r, end := range m.ends {
+		sum, values := 0.0, m.values[start:end]
+		for i, column := range m.at[start:end] {
+			sum += float64(values[i] * w[column])
+		}
+		product[r], start = sum, end
+	}
+	return product
+}
+
+func (m *matrix) transposeTimes(u []float64) []float64 {
+	product, start := make([]float64, m.columns), 0
+	for r, end := range m.ends {
+		factor, values := u[r], m.values[start:end]
+		for i, column := range m.at[start:end] {
+			product[column] += float64(values[i] * factor)
+		}
+		start = end
+	}
+	return product
+}
+
+// A ridge is a penalised regression with a free intercept.
+type ridge struct {
+	x       *matrix
+	penalty float64
+	// centring is the share of each story's mean error that is forgiven, so that shape
+	// counts for more than level. storyEnds says which rows make a story.
+	centring  float64
+	storyEnds []int
+	tolerance float64
+}
+
+const maxIterations = 500
+
+// solve runs conjugate gradients on the normal equations, from start if that is not nil.
+func (r ridge) solve(y, start []float64) (weights []float64, intercept float64) {
+	normal := func(w []float64) []float64 {
+		return addScaled(r.x.transposeTimes(r.weigh(r.x.times(w))), r.penalty, w)
+	}
+	residual := r.x.transposeTimes(r.weigh(slices.Clone(y)))
+	enough := float64(r.tolerance*r.tolerance) * stats.Dot(residual, residual)
+	weights = make([]float64, r.x.columns)
+	if start != nil {
+		copy(weights, start)
+		addScaled(residual, -1, normal(weights))
+	}
+	direction, size := slices.Clone(residual), stats.Dot(residual, residual)
+	for i := 0; i < maxIterations && size > enough; i++ {
+		image := normal(direction)
+		step := size / stats.Dot(direction, image)
+		addScaled(weights, step, direction)
+		addScaled(residual, -step, image)
+		before := size
+		size = stats.Dot(residual, residual)
+		direction = addScaled(slices.Clone(residual), size/before, direction)
+	}
+	return weights, stats.Mean(y) - stats.Mean(r.x.times(weights))
+}
+
+// weigh multiplies errors, in place, by the matrix of the loss's quadratic form.
+func (r ridge) weigh(errors []float64) []float64 {
+	subtractMean(errors, 1)
+	// The errors are centred before they are squared, hence the square here.
+	forgiven, start := 1-float64((1-r.centring)*(1-r.centring)), 0
+	for _, end := range r.storyEnds {
+		subtractMean(errors[start:end], forgiven)
+		start = end
+	}
+	return errors
+}
+
+func subtractMean(values []float64, share float64) {
+	mean := float64(share * stats.Mean(values))
+	for i := range values {
+		values[i] -= mean
+	}
+}
+
+// addScaled adds factor times x to sum, in place.
+func addScaled(sum []float64, factor float64, x []float64) []float64 {
+	for i, value := range x {
+		sum[i] += float64(factor * value)
+	}
+	return sum
+}

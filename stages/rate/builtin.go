@@ -1,0 +1,100 @@
+package rate
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/flow/flow/engine/stage"
+	trained "github.com/flow/flow/internal/rater"
+	"github.com/flow/flow/internal/text"
+	"github.com/zeebo/blake3"
+)
+
+const wordsResult = "words"
+
+// BuiltinRater holds the parameters of the rater "builtin".
+type BuiltinRater struct {
+	Weights  stage.File  `flow:"weights" doc:"For builtin: a file that a train_rater stage wrote, in place of the shipped weights, which imitate a language model's ratings."`
+	Trained  stage.Input `flow:"trained" doc:"For builtin: a train_rater stage, in place of the shipped weights."`
+	TopWords int         `flow:"top_words" min:"0" max:"100000" doc:"For builtin: how many of the words that moved each rating are listed."`
+}
+
+func (b *BuiltinRater) spec() stage.Spec {
+	spec := stage.Spec{Results: []stage.Result{{Name: wordsResult, Role: "words", Doc: "For builtin: a row for each of the words that " +
+		"moved a segment's rating most: `segment`, `word`, `count`, and `effect` in points of the rating."}}}
+	if b.Trained != "" {
+		spec.Whole = []stage.Input{b.Trained}
+	}
+	return spec
+}
+
+func (b *BuiltinRater) validate() error {
+	if b.Weights != "" && b.Trained != "" {
+		return stage.Invalid("trained", "set weights or trained, not both")
+	}
+	return nil
+}
+
+func (b *BuiltinRater) usesShipped() bool { return b.Weights == "" && b.Trained == "" }
+
+var shippedDigest = sync.OnceValue(func() string {
+	digest := blake3.Sum256(trained.Shipped())
+	return hex.EncodeToString(digest[:8])
+})
+
+func (b *BuiltinRater) load(t stage.Task) (*trained.Rater, error) {
+	var err error
+	source, data := "the shipped weights", trained.Shipped()
+	switch {
+	case b.Weights != "":
+		source = string(b.Weights)
+		data, err = t.Read(b.Weights)
+	case b.Trained != "":
+		var document string
+		document, err = stage.TextOf(t, b.Trained)
+		source, data = string(b.Trained), []byte(document)
+	}
+	if err != nil {
+		return nil, err
+	}
+	weights, err := trained.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	return weights, nil
+}
+
+func (b *BuiltinRater) rate(_ context.Context, t stage.Task, s story) (*stage.Table, error) {
+	weights, err := stage.Once(t, func() (*trained.Rater, error) { return b.load(t) })
+	if err != nil {
+		return nil, err
+	}
+	whole, err := trained.NewStory(s.segments)
+	if err != nil {
+		return nil, err
+	}
+	reading := weights.Rate(whole, b.TopWords)
+	if warning := reading.English.Warning(); warning != "" && b.usesShipped() {
+		t.Warn("%s; the builtin rater was trained on English", warning)
+	}
+	if reading.HeldOut != "" {
+		fmt.Fprintf(t.Log(), "This is the training story %q, so it was rated by the weights that left out its fold.\n", reading.HeldOut)
+	}
+	ratings, words := text.SegmentTable("suspense", "raised_by", "lowered_by", "held_out"), stage.NewTable("segment", "word", "count", "effect")
+	for i, rating := range reading.Segments {
+		var raised, lowered []string
+		for _, effect := range rating.Words {
+			words.Append(s.segments[i].Number, effect.Word, effect.Count, effect.Points)
+			if effect.Points > 0 {
+				raised = append(raised, effect.Word)
+			} else {
+				lowered = append(lowered, effect.Word)
+			}
+		}
+		ratings.Append(s.segments[i].Row(rating.Value, strings.Join(raised, " "), strings.Join(lowered, " "), reading.HeldOut != "")...)
+	}
+	return ratings, stage.EmitTable(t, wordsResult, words)
+}

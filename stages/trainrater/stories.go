@@ -1,0 +1,107 @@
+package trainrater
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/rater"
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/internal/text"
+)
+
+type story struct {
+	rater.Example
+	from     stage.Origin
+	segments []text.Segment
+}
+
+// read returns the stories that have ratings, each in its fold.
+func (r *TrainRater) read(t stage.Task) ([]story, error) {
+	ratings := map[string]stage.Value{}
+	for _, item := range t.Items(r.Ratings) {
+		ratings[item.ID] = item.Value
+	}
+	var stories []story
+	var all []float64
+	for _, item := range t.Items(r.Input) {
+		rated, ok := ratings[item.ID]
+		if !ok {
+			continue
+		}
+		story, err := r.readStory(item, rated)
+		if err != nil {
+			return nil, fmt.Errorf("item %s: %w", item.ID, err)
+		}
+		if stats.Count(story.Ratings) > 0 {
+			stories, all = append(stories, story), append(all, story.Ratings...)
+		}
+	}
+	if unrated := len(t.Items(r.Input)) - len(stories); unrated > 0 {
+		t.Warn("%d of %d stories have no rating, and are left out", unrated, len(t.Items(r.Input)))
+	}
+	if len(stories) > 0 && stats.Flat(all) {
+		return nil, fmt.Errorf("every value of %s is the same, so there is nothing to learn", r.Measure)
+	}
+	return stories, r.deal(stories)
+}
+
+func (r *TrainRater) readStory(item stage.Item, rated stage.Value) (story, error) {
+	s := story{Example: rater.Example{ID: item.ID, Group: item.Labels[r.HoldOutBy]}, from: item.From}
+	if r.HoldOutBy == stage.IDLabel {
+		s.Group = item.ID
+	}
+	if s.Group == "" {
+		return s, fmt.Errorf(`no label %q: give it one, or set hold_out_by = "id"`, r.HoldOutBy)
+	}
+	rows, err := item.Value.Table()
+	if err == nil {
+		s.segments, err = text.ReadSegments(rows)
+	}
+	if err != nil {
+		return s, fmt.Errorf("%w: input must be a segment stage", err)
+	}
+	if s.Story, err = rater.NewStory(s.segments); err != nil {
+		return s, err
+	}
+	if rows, err = rated.Table(); err == nil {
+		err = text.SameSegments(rows, s.segments)
+	}
+	if err == nil {
+		s.Ratings, err = rows.Floats(r.Measure)
+	}
+	if err == nil && r.Auxiliary != "" {
+		s.Auxiliary, err = rows.Floats(r.Auxiliary)
+	}
+	if err != nil {
+		return s, fmt.Errorf("%s: %w", r.Ratings, err)
+	}
+	return s, nil
+}
+
+// deal gives each group, the largest first, to the fold that has the fewest stories so far.
+func (r *TrainRater) deal(stories []story) error {
+	sizes := map[string]int{}
+	for _, story := range stories {
+		sizes[story.Group]++
+	}
+	if len(sizes) < rater.MinFolds {
+		return fmt.Errorf(`nested cross-validation needs %d values of %s among the rated stories, and there are %d: add stories, or change hold_out_by`,
+			rater.MinFolds, r.HoldOutBy, len(sizes))
+	}
+	groups := slices.SortedFunc(maps.Keys(sizes), func(a, b string) int {
+		return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(stage.Draw(r.Seed, a), stage.Draw(r.Seed, b)), cmp.Compare(a, b))
+	})
+	loads, folds := make([]int, min(r.Folds, len(groups))), map[string]int{}
+	for _, group := range groups {
+		lightest := slices.Index(loads, slices.Min(loads))
+		loads[lightest] += sizes[group]
+		folds[group] = lightest + 1
+	}
+	for i := range stories {
+		stories[i].Fold = folds[stories[i].Group]
+	}
+	return nil
+}
