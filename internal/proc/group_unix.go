@@ -5,22 +5,28 @@ package proc
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"sync"
 	"syscall"
 )
 
 // startGroup starts a program in a process group of its own, which the watchdog
 // knows of until kill is called.
-func startGroup(c Command, files []*os.File) (handle *os.Process, kill func(), err error) {
+func startGroup(c Command, files []*os.File) (handle *os.Process, kill, hunt func(), err error) {
 	dog, err := theWatchdog()
 	if err != nil {
-		return nil, nil, fmt.Errorf("starting the watchdog that cleans up after programs: %w", err)
+		return nil, nil, nil, fmt.Errorf("starting the watchdog that cleans up after programs: %w", err)
 	}
+	var stat syscall.Stat_t
+	if err := syscall.Fstat(int(files[2].Fd()), &stat); err != nil {
+		return nil, nil, nil, err
+	}
+	pipe := fmt.Sprintf("pipe:[%d]", stat.Ino)
 	if handle, err = spawn(c, files, groupAttributes()); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	group := handle.Pid
-	line, err := dog.watch(group)
+	line, err := dog.watch(fmt.Sprint(group, " ", pipe))
 	kill = func() {
 		_ = syscall.Kill(-group, syscall.SIGKILL) // fails when the group has ended by itself
 		dog.forget(line)
@@ -28,20 +34,45 @@ func startGroup(c Command, files []*os.File) (handle *os.Process, kill func(), e
 	if err != nil {
 		kill()
 		_, _ = handle.Wait()
-		return nil, nil, fmt.Errorf("telling the watchdog of a program: %w", err)
+		return nil, nil, nil, fmt.Errorf("telling the watchdog of a program: %w", err)
 	}
-	return handle, kill, nil
+	return handle, kill, func() { killWriters(pipe) }, nil
+}
+
+// killWriters ends descendants that left the group, as timeout and setsid do.
+// They are known by their stderr, which only Linux shows.
+func killWriters(pipe string) {
+	processes, _ := os.ReadDir("/proc")
+	for _, process := range processes {
+		id, err := strconv.Atoi(process.Name())
+		if err != nil || id <= 1 {
+			continue
+		}
+		if stderr, _ := os.Readlink("/proc/" + process.Name() + "/fd/2"); stderr == pipe {
+			_ = syscall.Kill(-id, syscall.SIGKILL) // if it leads a group
+			_ = syscall.Kill(id, syscall.SIGKILL)
+		}
+	}
 }
 
 // The watchdog is a shell, so it needs nothing of the binary that starts it. It
 // sleeps on a pipe that closes when this process ends, however that happens, and
-// then kills the groups listed in a file. The list is a file so that keeping it
-// up to date wakes nobody.
+// then kills the groups listed in a file, and does as killWriters does. The list
+// is a file so that keeping it up to date wakes nobody.
 const watchdogScript = `trap '' HUP INT QUIT TERM
 read -r _
-while read -r group; do [ -z "$group" ] || kill -s KILL -- "-$group"; done <&3`
+pipes=
+while read -r group pipe; do
+	[ -z "$group" ] || { kill -s KILL -- "-$group"; pipes="$pipes $pipe"; }
+done <&3
+[ -z "$pipes" ] || ls -ln /proc/[0-9]*/fd/2 | while read -r line; do
+	case "$pipes " in *" ${line##* } "*)
+		id=${line##* /proc/}; id=${id%%/*}
+		[ "$id" -gt 1 ] && kill -s KILL -- "-$id" "$id"
+	esac
+done`
 
-const lineWidth = 12
+const lineWidth = 40
 
 type watchdog struct {
 	lifeline *os.File // never written, and never closed
@@ -70,7 +101,7 @@ var theWatchdog = sync.OnceValues(func() (*watchdog, error) {
 		return nil, err
 	}
 	defer closeAll(ended)
-	shell := Command{Path: "/bin/sh", Args: []string{"flow-watchdog", "-c", watchdogScript}, Dir: "/", Env: []string{}}
+	shell := Command{Path: "/bin/sh", Args: []string{"flow-watchdog", "-c", watchdogScript}, Dir: "/", Env: []string{"PATH=/usr/bin:/bin", "QUOTING_STYLE=literal"}}
 	handle, err := spawn(shell, []*os.File{ended, null, null, list}, &syscall.SysProcAttr{Setpgid: true})
 	if err != nil {
 		return nil, err
@@ -79,7 +110,7 @@ var theWatchdog = sync.OnceValues(func() (*watchdog, error) {
 })
 
 // watch lists a group, and returns its line.
-func (w *watchdog) watch(group int) (int, error) {
+func (w *watchdog) watch(entry string) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	line := w.lines
@@ -88,7 +119,7 @@ func (w *watchdog) watch(group int) (int, error) {
 	} else {
 		w.lines++
 	}
-	return line, w.write(line, group)
+	return line, w.write(line, entry)
 }
 
 func (w *watchdog) forget(line int) {
@@ -98,7 +129,7 @@ func (w *watchdog) forget(line int) {
 	w.free = append(w.free, line)
 }
 
-func (w *watchdog) write(line int, entry any) error {
-	_, err := w.list.WriteAt(fmt.Appendf(nil, "%*v\n", lineWidth-1, entry), int64(line*lineWidth))
+func (w *watchdog) write(line int, entry string) error {
+	_, err := w.list.WriteAt(fmt.Appendf(nil, "%*s\n", lineWidth-1, entry), int64(line*lineWidth))
 	return err
 }

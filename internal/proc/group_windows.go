@@ -11,19 +11,19 @@ import (
 
 // startGroup starts a program in a job object. Windows kills a job's processes
 // when its last handle closes, which the end of this process also brings about.
-func startGroup(c Command, files []*os.File) (handle *os.Process, kill func(), err error) {
+func startGroup(c Command, files []*os.File) (handle *os.Process, kill, hunt func(), err error) {
 	job, err := newJob()
 	if err != nil {
-		return nil, nil, fmt.Errorf("making a job object: %w", err)
+		return nil, nil, nil, fmt.Errorf("making a job object: %w", err)
 	}
 	kill = func() { _ = windows.CloseHandle(job) }
 	if handle, err = spawn(c, files, &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}); err != nil {
 		kill()
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	// This fails for a program that has already ended, and then there is nothing to hold.
 	_ = handle.WithHandle(func(process uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
-	return handle, func() { kill(); _ = handle.Kill() }, nil
+	return handle, func() { kill(); _ = handle.Kill() }, func() {}, nil
 }
 
 func newJob() (windows.Handle, error) {

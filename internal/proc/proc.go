@@ -37,6 +37,8 @@ type process struct {
 	handle *os.Process
 	// kill ends the program and all that it started. It may be called often.
 	kill func()
+	// hunt ends the descendants that kill missed. It is slow, so it is for when some may be left.
+	hunt func()
 }
 
 func start(c Command) (*process, error) {
@@ -51,12 +53,12 @@ func start(c Command) (*process, error) {
 	}
 	defer closeAll(reads[0], writes[1])
 	p := &process{stdin: writes[0], stdout: reads[1], stderr: reads[2], childStderr: writes[2]}
-	handle, kill, err := startGroup(c, []*os.File{reads[0], writes[1], writes[2]})
+	handle, kill, hunt, err := startGroup(c, []*os.File{reads[0], writes[1], writes[2]})
 	if err != nil {
 		closeAll(p.stdin, p.stdout, p.stderr, p.childStderr)
 		return nil, err
 	}
-	p.handle, p.kill = handle, sync.OnceFunc(kill)
+	p.handle, p.kill, p.hunt = handle, sync.OnceFunc(kill), hunt
 	return p, nil
 }
 

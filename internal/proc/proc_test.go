@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -20,7 +21,7 @@ func shell(script string) Command {
 }
 
 // A family is a script whose grandchild holds a FIFO open, so that its death shows as the FIFO's end.
-func family(t *testing.T) (script string, awaitBirth, awaitDeath func()) {
+func family(t *testing.T, prefix string) (script string, awaitBirth, awaitDeath func()) {
 	fifo := t.TempDir() + "/fifo"
 	if err := exec.Command("mkfifo", fifo).Run(); err != nil {
 		t.Fatal(err)
@@ -42,38 +43,50 @@ func family(t *testing.T) (script string, awaitBirth, awaitDeath func()) {
 			}
 		}
 	}
-	return "sh -c 'echo born; exec sleep 60' >" + fifo + " 2>&1", await(born, "the grandchild never started"), await(dead, "the grandchild lives on")
+	return prefix + "sh -c 'echo born; exec sleep 60' >" + fifo, await(born, "the grandchild never started"), await(dead, "the grandchild lives on")
+}
+
+// prefixes start a grandchild in the program's group, and outside it.
+func prefixes() []string {
+	if runtime.GOOS == "linux" {
+		return []string{"", "timeout 60 ", "setsid "}
+	}
+	return []string{""}
 }
 
 var discard = Streams{Stdout: io.Discard, Stderr: io.Discard}
 
 func TestCancellingEndsGrandchildren(t *testing.T) {
-	script, awaitBirth, awaitDeath := family(t)
-	ctx, cancel := context.WithCancel(t.Context())
-	go func() { awaitBirth(); cancel() }()
-	if err := Run(ctx, shell(script+" & wait"), discard); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+	for _, prefix := range prefixes() {
+		script, awaitBirth, awaitDeath := family(t, prefix)
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() { awaitBirth(); cancel() }()
+		if err := Run(ctx, shell(script+" & wait"), discard); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+		awaitDeath()
 	}
-	awaitDeath()
 }
 
 func TestKillingTheParentEndsGrandchildren(t *testing.T) {
 	if script := os.Getenv("PROC_TEST_SCRIPT"); script != "" {
 		t.Fatal(Run(t.Context(), shell(script), discard))
 	}
-	script, awaitBirth, awaitDeath := family(t)
-	parent := exec.Command(os.Args[0], "-test.run="+t.Name())
-	// Reading stdin to its end waits until Run has told the watchdog.
-	parent.Env = append(os.Environ(), "PROC_TEST_SCRIPT=cat; "+script+" & wait")
-	if err := parent.Start(); err != nil {
-		t.Fatal(err)
+	for _, prefix := range prefixes() {
+		script, awaitBirth, awaitDeath := family(t, prefix)
+		parent := exec.Command(os.Args[0], "-test.run="+t.Name())
+		// Reading stdin to its end waits until Run has told the watchdog.
+		parent.Env = append(os.Environ(), "PROC_TEST_SCRIPT=cat; "+script+" & wait")
+		if err := parent.Start(); err != nil {
+			t.Fatal(err)
+		}
+		awaitBirth()
+		if err := parent.Process.Kill(); err != nil {
+			t.Fatal(err)
+		}
+		_ = parent.Wait()
+		awaitDeath()
 	}
-	awaitBirth()
-	if err := parent.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
-	_ = parent.Wait()
-	awaitDeath()
 }
 
 func TestInputThatCannotBeReadFailsTheRun(t *testing.T) {

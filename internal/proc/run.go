@@ -37,10 +37,13 @@ func Run(ctx context.Context, c Command, streams Streams) error {
 
 	pumps := p.pump(streams)
 	exit := p.wait()
+	if ctx.Err() != nil {
+		p.hunt()
+	}
 	drained := within(grace, pumps.drained)
 	p.kill()
 	if !drained {
-		// Only a process that left the group can still hold the pipes after this.
+		p.hunt()
 		within(grace, pumps.drained)
 	}
 	closeAll(p.stdin, p.stdout, p.stderr)

@@ -47,6 +47,7 @@ func StartWorker(c Command, log io.Writer) (*Worker, error) {
 	go func() {
 		w.exit = p.wait()
 		p.kill() // or a descendant would hold stdout open, and Ask would wait for it
+		p.hunt()
 		close(w.ended)
 	}()
 	return w, nil
