@@ -8,6 +8,7 @@ package canvas
 import (
 	"image/color"
 	"math"
+	"strings"
 )
 
 // A Point is in points (1/72 inch) from the top left corner.
@@ -22,6 +23,14 @@ type Pen struct {
 	Width float64
 	// Dash is lengths on and off, in pairs.
 	Dash []float64
+}
+
+func (p Pen) pattern() string {
+	lengths := make([]string, len(p.Dash))
+	for i, length := range p.Dash {
+		lengths[i] = number(length)
+	}
+	return strings.Join(lengths, " ")
 }
 
 // An Anchor says which part of a text lies at its position.

@@ -2,112 +2,173 @@ package canvas
 
 import (
 	"bytes"
+	"fmt"
+	"maps"
 	"slices"
-	"time"
+	"strings"
 
 	"codeberg.org/go-pdf/fpdf"
+	"golang.org/x/image/font/sfnt"
 )
 
-// PDF returns the drawing as one page, with the letters that it uses embedded as TrueType.
-func (c *Canvas) PDF() ([]byte, error) {
-	page := &pdfPage{Fpdf: fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: fpdf.SizeType{Wd: c.Width, Ht: c.Height}}), alpha: 0xff, fonts: map[string]bool{}}
-	// A date or a map's order would give other bytes on each run.
-	page.SetCreationDate(time.Unix(0, 0).UTC())
-	page.SetModificationDate(time.Unix(0, 0).UTC())
-	page.SetCatalogSort(true)
-	page.SetProducer("flow", false)
-	page.AddPage()
-	page.SetLineJoinStyle("round")
+// PDF returns the drawing as one page, with the letters that it uses embedded as
+// TrueType. It holds no date, so it is the same on every run.
+func (c *Canvas) PDF() []byte {
+	page := &pdfPage{state: map[string]string{}, alphas: map[uint8]bool{}, letters: map[bool][]rune{}}
+	page.printf("1 0 0 -1 0 %s cm 1 j\n", number(c.Height)) // PDF counts upwards from the foot
 	for _, mark := range c.marks {
-		switch m := mark.(type) {
-		case polyline:
-			page.usePen(m.pen)
-			page.trace(m.points)
-			page.DrawPath("S")
-		case polygon:
-			page.useFill(m.fill)
-			page.trace(m.points)
-			page.DrawPath("f")
-		case disc:
-			page.useFill(m.fill)
-			p := m.arcs()
-			page.MoveTo(p[0].X, p[0].Y)
-			for i := 1; i < len(p); i += 3 {
-				page.CurveBezierCubicTo(p[i].X, p[i].Y, p[i+1].X, p[i+1].Y, p[i+2].X, p[i+2].Y)
-			}
-			page.DrawPath("f")
-		case Text:
-			page.write(m)
+		page.draw(mark)
+	}
+	var file pdfFile
+	var fonts, states string
+	for _, bold := range []bool{false, true} {
+		if letters := page.letters[bold]; len(letters) > 0 {
+			fonts += fmt.Sprintf("/%s %s", fontKey(bold), file.font(Font{Size: 1000, Bold: bold}, letters))
 		}
 	}
-	var file bytes.Buffer
-	err := page.Output(&file)
-	return file.Bytes(), err
+	for _, alpha := range slices.Sorted(maps.Keys(page.alphas)) {
+		states += fmt.Sprintf("/A%d<</ca %s/CA %[2]s>>", alpha, number(float64(alpha)/0xff))
+	}
+	contents := file.stream("", page.content)
+	leaf := file.object("<</Type/Page/Parent %d 0 R/MediaBox[0 0 %s %s]/Resources<</Font<<%s>>/ExtGState<<%s>>>>/Contents %s>>",
+		len(file.offsets)+2, number(c.Width), number(c.Height), fonts, states, contents)
+	return file.finish(file.object("<</Type/Catalog/Pages %s>>", file.object("<</Type/Pages/Kids[%s]/Count 1>>", leaf)))
 }
 
-// A pdfPage remembers its state, so as to write only changes.
 type pdfPage struct {
-	*fpdf.Fpdf
-	alpha uint8
-	pen   Pen
-	fill  Color
-	fonts map[string]bool
+	content []byte
+	// state holds each operator's last operands, so that only changes are written.
+	state   map[string]string
+	alphas  map[uint8]bool
+	letters map[bool][]rune // by boldness
 }
 
-func (p *pdfPage) useAlpha(alpha uint8) {
-	if alpha != p.alpha {
-		p.alpha = alpha
-		p.SetAlpha(round(float64(alpha)/0xff), "Normal")
+func (p *pdfPage) printf(format string, args ...any) {
+	p.content = fmt.Appendf(p.content, format, args...)
+}
+
+func (p *pdfPage) set(operator, operands string) {
+	if p.state[operator] != operands {
+		p.state[operator] = operands
+		p.printf("%s %s\n", operands, operator)
 	}
 }
 
-func (p *pdfPage) usePen(pen Pen) {
-	p.useAlpha(pen.Color.A)
-	if pen.Color != p.pen.Color || pen.Width != p.pen.Width || !slices.Equal(pen.Dash, p.pen.Dash) {
-		p.pen = pen
-		p.SetDrawColor(int(pen.Color.R), int(pen.Color.G), int(pen.Color.B))
-		p.SetLineWidth(pen.Width)
-		p.SetDashPattern(pen.Dash, 0)
-	}
+func (p *pdfPage) paint(operator string, c Color) {
+	p.alphas[c.A] = true
+	p.set("gs", fmt.Sprint("/A", c.A))
+	p.set(operator, fmt.Sprintf("%.3f %.3f %.3f", float64(c.R)/0xff, float64(c.G)/0xff, float64(c.B)/0xff))
 }
 
-func (p *pdfPage) useFill(fill Color) {
-	p.useAlpha(fill.A)
-	if fill != p.fill {
-		p.fill = fill
-		p.SetFillColor(int(fill.R), int(fill.G), int(fill.B))
+func (p *pdfPage) trace(operator string, points ...Point) {
+	for _, point := range points {
+		p.printf("%s %s ", number(point.X), number(point.Y))
 	}
+	p.printf("%s ", operator)
 }
 
-func (p *pdfPage) trace(points []Point) {
-	p.MoveTo(points[0].X, points[0].Y)
+func (p *pdfPage) path(points []Point, operator string) {
+	p.trace("m", points[0])
 	for _, point := range points[1:] {
-		p.LineTo(point.X, point.Y)
+		p.trace("l", point)
+	}
+	p.printf("%s\n", operator)
+}
+
+func (p *pdfPage) draw(mark any) {
+	switch m := mark.(type) {
+	case polyline:
+		p.paint("RG", m.pen.Color)
+		p.set("w", number(m.pen.Width))
+		p.set("d", "["+m.pen.pattern()+"] 0")
+		p.path(m.points, "S")
+	case polygon:
+		p.paint("rg", m.fill)
+		p.path(m.points, "f")
+	case disc:
+		p.paint("rg", m.fill)
+		points := m.arcs()
+		p.trace("m", points[0])
+		for curve := range slices.Chunk(points[1:], 3) {
+			p.trace("c", curve...)
+		}
+		p.printf("f\n")
+	case Text:
+		p.paint("rg", m.Color)
+		at, along := m.origin(), m.Turn.direction()
+		p.printf("BT /%s %s Tf %.4f %.4f %.4f %.4f %s %s Tm <", fontKey(m.Font.Bold), number(m.Font.Size), along.X, along.Y, along.Y, -along.X, number(at.X), number(at.Y))
+		for _, r := range m.Font.drawable(m.String) {
+			p.printf("%04x", r)
+			p.letters[m.Font.Bold] = append(p.letters[m.Font.Bold], r)
+		}
+		p.printf("> Tj ET\n")
 	}
 }
 
-func (p *pdfPage) write(text Text) {
-	style := ""
-	if text.Font.Bold {
-		style = "B"
+func fontKey(bold bool) string {
+	if bold {
+		return "Bold"
 	}
-	if !p.fonts[style] {
-		p.fonts[style] = true
-		// A copy, since fpdf writes into the bytes while it cuts the subset.
-		p.AddUTF8FontFromBytes("LiberationSans", style, bytes.Clone(text.Font.file()))
+	return "Regular"
+}
+
+type pdfFile struct {
+	data    []byte
+	offsets []int
+}
+
+// object adds an object, and returns a reference to it.
+func (f *pdfFile) object(format string, args ...any) string {
+	if f.data == nil {
+		f.data = []byte("%PDF-1.4\n%\xe2\xe3\xcf\xd3\n")
 	}
-	p.SetFont("LiberationSans", style, text.Font.Size)
-	p.useFill(text.Color)
-	p.SetTextColor(int(text.Color.R), int(text.Color.G), int(text.Color.B))
-	at, along := text.origin(), text.Turn.direction()
-	if text.Turn == Level {
-		p.Text(at.X, at.Y, text.Font.drawable(text.String))
-		return
+	f.offsets = append(f.offsets, len(f.data))
+	f.data = fmt.Appendf(f.data, "%d 0 obj\n%s\nendobj\n", len(f.offsets), fmt.Sprintf(format, args...))
+	return fmt.Sprintf("%d 0 R", len(f.offsets))
+}
+
+func (f *pdfFile) stream(entries string, data []byte) string {
+	packed := deflate(data)
+	return f.object("<</Filter/FlateDecode/Length %d%s>>\nstream\n%s\nendstream", len(packed), entries, packed)
+}
+
+func (f *pdfFile) finish(root string) []byte {
+	table := len(f.data)
+	f.data = fmt.Appendf(f.data, "xref\n0 %d\n0000000000 65535 f \n", len(f.offsets)+1)
+	for _, offset := range f.offsets {
+		f.data = fmt.Appendf(f.data, "%010d 00000 n \n", offset)
 	}
-	// PDF counts upwards from the foot of the page.
-	_, height := p.GetPageSize()
-	p.TransformBegin()
-	p.Transform(fpdf.TransformMatrix{A: along.X, B: -along.Y, C: along.Y, D: along.X, E: at.X, F: height - at.Y})
-	p.Text(0, height, text.Font.drawable(text.String))
-	p.TransformEnd()
+	return fmt.Appendf(f.data, "trailer\n<</Size %d/Root %s>>\nstartxref\n%d\n%%%%EOF\n", len(f.offsets)+1, root, table)
+}
+
+// font embeds the letters of a font whose size is 1000. A character's code is its code point.
+func (f *pdfFile) font(font Font, letters []rune) string {
+	slices.Sort(letters)
+	letters = slices.Compact(letters)
+	subset := fpdf.UTF8CutFont(bytes.Clone(font.file()), string(letters)) // it writes into what it is given
+	cut, err := sfnt.Parse(subset)
+	if err != nil {
+		panic(err) // of a font that is part of the binary
+	}
+	var widths, meanings strings.Builder
+	glyphs, tag := make([]byte, 2*(letters[len(letters)-1]+1)), uint32(len(subset))
+	for _, r := range letters {
+		glyph, _ := cut.GlyphIndex(nil, r)
+		glyphs[2*r], glyphs[2*r+1], tag = byte(glyph>>8), byte(glyph), tag*31+uint32(r)
+		_, advance, _ := font.glyph(nil, r)
+		fmt.Fprintf(&widths, "%d[%s]", r, number(advance))
+		fmt.Fprintf(&meanings, "1 beginbfchar <%04x> <%04[1]x> endbfchar\n", r)
+	}
+	// Six letters tell this subset from those of other figures in one document.
+	name := "+LiberationSans-" + fontKey(font.Bold)
+	for range 6 {
+		name, tag = string(rune('A'+tag%26))+name, tag/26
+	}
+	descriptor := f.object("<</Type/FontDescriptor/FontName/%s/Flags 4/FontBBox[-544 -377 1334 1034]/ItalicAngle 0/Ascent 905/Descent -212/CapHeight 688/StemV 90/FontFile2 %s>>",
+		name, f.stream(fmt.Sprint("/Length1 ", len(subset)), subset))
+	face := f.object("<</Type/Font/Subtype/CIDFontType2/BaseFont/%s/CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>/FontDescriptor %s/W[%s]/CIDToGIDMap %s>>",
+		name, descriptor, widths.String(), f.stream("", glyphs))
+	toUnicode := "/CIDInit /ProcSet findresource begin 12 dict begin begincmap\n/CMapName /Identity-UCS def /CMapType 2 def\n" +
+		"1 begincodespacerange <0000> <ffff> endcodespacerange\n" + meanings.String() + "endcmap CMapName currentdict /CMap defineresource pop end end"
+	return f.object("<</Type/Font/Subtype/Type0/BaseFont/%s/Encoding/Identity-H/DescendantFonts[%s]/ToUnicode %s>>", name, face, f.stream("", []byte(toUnicode)))
 }

@@ -1,12 +1,10 @@
 package canvas
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"image"
-	"image/png"
 	"math"
 	"slices"
 
@@ -35,20 +33,36 @@ func (c *Canvas) PNG(dpi int) ([]byte, error) {
 			return nil, err
 		}
 	}
-	var file bytes.Buffer
-	if err := png.Encode(&file, b.image); err != nil {
-		return nil, err
-	}
-	return withResolution(file.Bytes(), dpi), nil
+	return encodePNG(b.image, dpi), nil
 }
 
-// withResolution adds the chunk by which LaTeX and word processors know a picture's size.
-func withResolution(file []byte, dpi int) []byte {
-	const afterHeader = 33
-	perMetre := uint32((dpi*10000 + 127) / 254)
-	chunk := []byte("\x00\x00\x00\x09pHYs")
-	chunk = append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(chunk, perMetre), perMetre), 1)
-	return slices.Insert(file, afterHeader, binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:]))...)
+// encodePNG notes the resolution, by which LaTeX and word processors know a picture's size.
+// Rows are not filtered: flat colours compress best as they are.
+func encodePNG(picture *image.RGBA, dpi int) []byte {
+	size := picture.Rect.Size()
+	rows := make([]byte, 0, size.Y*(1+3*size.X))
+	for row := range slices.Chunk(picture.Pix, picture.Stride) {
+		rows = append(rows, 0)
+		for i := 0; i < len(row); i += 4 {
+			rows = append(rows, row[i], row[i+1], row[i+2])
+		}
+	}
+	file := []byte("\x89PNG\r\n\x1a\n")
+	chunk := func(kind string, body []byte) {
+		body = append([]byte(kind), body...)
+		file = append(binary.BigEndian.AppendUint32(file, uint32(len(body)-len(kind))), body...)
+		file = binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE(body))
+	}
+	pair := func(a, b int) []byte {
+		return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(a)), uint32(b))
+	}
+	const depth, rgb, metres = 8, 2, 1
+	perMetre := (dpi*10000 + 127) / 254
+	chunk("IHDR", append(pair(size.X, size.Y), depth, rgb, 0, 0, 0))
+	chunk("pHYs", append(pair(perMetre, perMetre), metres))
+	chunk("IDAT", deflate(rows))
+	chunk("IEND", nil)
+	return file
 }
 
 type bitmap struct {

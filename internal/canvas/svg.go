@@ -37,11 +37,7 @@ func svgElement(mark any) (style, element string) {
 	case polyline:
 		style = svgPaint("stroke", m.pen.Color) + ` stroke-width="` + number(m.pen.Width) + `"`
 		if len(m.pen.Dash) > 0 {
-			dashes := number(m.pen.Dash[0])
-			for _, length := range m.pen.Dash[1:] {
-				dashes += " " + number(length)
-			}
-			style += ` stroke-dasharray="` + dashes + `"`
+			style += ` stroke-dasharray="` + m.pen.pattern() + `"`
 		}
 		return style, `<path d="` + svgPath(m.points) + `"/>`
 	case polygon:

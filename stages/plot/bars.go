@@ -31,8 +31,11 @@ func (s *seriesPlot) sideBySide(all []series) []chart.Mark {
 	}
 	s.figure.X.Crowd = max(s.figure.X.Crowd, lanes)
 	span := 0.72
-	if s.Type == "bar" && lanes > 1 {
+	switch {
+	case lanes > 1 && s.Type == "bar":
 		span = 0.82
+	case lanes > 1 && s.Each == "" && (s.Low != "" || s.Summary != ""):
+		span = 0.6 // single points, which read as a set only if they stand close
 	}
 	var marks, front []chart.Mark
 	tops := stackTops{}

@@ -127,14 +127,10 @@ func (p *Plot) Run(_ context.Context, t stage.Task) error {
 	if err != nil {
 		return fmt.Errorf("%w: lower dpi", err)
 	}
-	pdf, err := page.PDF()
-	if err != nil {
-		return err
-	}
 	emit := func(result string, data []byte) error {
 		return t.Emit(result, stage.Item{Value: stage.FromBytes(data)})
 	}
-	return errors.Join(emit("svg", page.SVG()), emit("png", png), emit("pdf", pdf))
+	return errors.Join(emit("svg", page.SVG()), emit("png", png), emit("pdf", page.PDF()))
 }
 
 func (p *Plot) draw(t stage.Task) (*canvas.Canvas, error) {

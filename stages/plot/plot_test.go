@@ -7,13 +7,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"image/png"
 	"io"
 	"maps"
 	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -47,17 +45,7 @@ func TestGallery(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if format == "png" {
-				// The pixels, since a release of Go may compress them differently.
-				image, err := png.Decode(bytes.NewReader(data))
-				if err != nil {
-					t.Fatal(err)
-				}
-				data = reflect.ValueOf(image).Elem().FieldByName("Pix").Bytes()
-			}
-			if format != "pdf" {
-				fmt.Fprintf(&sums, "%.8x %s.%s\n", sha256.Sum256(data), name, format)
-			}
+			fmt.Fprintf(&sums, "%.8x %s.%s\n", sha256.Sum256(data), name, format)
 		}
 	}
 	if *update {
@@ -73,21 +61,6 @@ func TestGallery(t *testing.T) {
 		if *picture == "" && !bytes.Contains(want, []byte(line)) {
 			t.Errorf("changed: %s", line)
 		}
-	}
-}
-
-func TestPDFRepeats(t *testing.T) {
-	inputs := samples()
-	pdf := func(name string) []byte {
-		p := gallery()[name]
-		p.DPI = 36
-		data, _ := stagetest.Run(t, p, inputs).Results["pdf"][0].Value.Bytes()
-		return data
-	}
-	first := pdf("bar-groups")
-	pdf("point-interval")
-	if !bytes.Equal(first, pdf("bar-groups")) || !bytes.Contains(first, []byte("/FontFile2")) {
-		t.Error("the PDF differs between runs, or has no font")
 	}
 }
 
