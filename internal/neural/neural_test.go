@@ -217,7 +217,7 @@ func TestABadModelIsExplained(t *testing.T) {
 		{"gpt2", "config.json", swap(`811`, `800`), "more tokens than"},
 		{"gpt2", "config.json", swap(`gelu_new`, `relu`), `activation "relu"`},
 		{"gpt2", "config.json", swap(`"tie_word_embeddings": true`, `"tie_word_embeddings": false`), "lm_head.weight is missing"},
-		{"gpt2", "tokenizer.json", swap(`"type":"ByteLevel"`, `"type":"Metaspace"`), "Metaspace) is not supported"},
+		{"gpt2", "tokenizer.json", swap(`"type":"ByteLevel"`, `"type":"Digits"`), "Digits) is not supported"},
 		{"gpt2", "model.safetensors", func(d []byte) []byte { return d[:len(d)/2] }, "is damaged: it holds"},
 		{"gpt2", "model.safetensors", func([]byte) []byte { return []byte("version https://git-lfs") }, "git lfs pull"},
 		{"gpt2", "model.safetensors", swap(`"F32"`, `"I32"`), "its numbers are I32"},

@@ -123,8 +123,9 @@ def main() -> None:
     else:
         gpt2, minilm = "openai-community/gpt2", "sentence-transformers/all-MiniLM-L6-v2"
         models = {name: scorer(name, text) for name in (gpt2, "distilbert/distilgpt2")}
-        models |= {name: encoder(name, passages) for name in (minilm, "intfloat/e5-small-v2")}
-        for name in (gpt2, minilm):
+        multilingual = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+        models |= {name: encoder(name, passages) for name in (minilm, multilingual, "intfloat/e5-small-v2")}
+        for name in (gpt2, minilm, multilingual):
             models[name]["stories"] = story_digests(name, Path(sys.argv[2]))
     fixture = {"transformers": transformers.__version__, "awkward": AWKWARD, "models": models}
     (HERE / f"{sys.argv[1]}.json").write_text(json.dumps(fixture, separators=(",", ":")) + "\n", encoding="utf-8")

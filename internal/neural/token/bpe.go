@@ -42,7 +42,7 @@ func (t *Tokenizer) parseBPE(f *file) (model, error) {
 	if err := json.Unmarshal(f.Model, &source); err != nil {
 		return nil, err
 	}
-	split := f.PreTokenizer
+	split := f.PreTokenizer.flat()[0]
 	if split.AddPrefixSpace || (split.UseRegex != nil && !*split.UseRegex) || source.IgnoreMerges || source.Prefix+source.Suffix != "" {
 		return nil, errors.New("byte-level BPE is supported only with GPT-2's settings (no add_prefix_space, ignore_merges, prefix or suffix)")
 	}

@@ -1,5 +1,5 @@
 // Package token turns text into the ids that Hugging Face's tokenizers give, from a
-// tokenizer.json. It reads GPT-2's byte-level BPE and BERT's WordPiece.
+// tokenizer.json. It reads GPT-2's byte-level BPE, BERT's WordPiece and SentencePiece's Unigram.
 package token
 
 import (
@@ -71,6 +71,32 @@ type step struct {
 	SplitChinese   bool   `json:"handle_chinese_chars"`
 	StripAccents   *bool  `json:"strip_accents"`
 	Lowercase      bool   `json:"lowercase"`
+
+	Normalizers, Pretokenizers []step
+	Charmap                    []byte `json:"precompiled_charsmap"`
+	Pattern                    struct{ Regex, String string }
+	Content                    string
+	StripLeft                  bool   `json:"strip_left"`
+	StripRight                 bool   `json:"strip_right"`
+	Marker                     string `json:"replacement"`
+	Prepend                    string `json:"prepend_scheme"`
+	Split                      *bool
+}
+
+// flat returns the steps of a sequence, or the step alone.
+func (s step) flat() []step {
+	if steps := slices.Concat(s.Normalizers, s.Pretokenizers); len(steps) > 0 {
+		return steps
+	}
+	return []step{s}
+}
+
+func (s step) String() string {
+	var names []string
+	for _, one := range s.flat() {
+		names = append(names, cmp.Or(one.Type, "none"))
+	}
+	return strings.Join(names, "+")
 }
 
 // Parse reads a tokenizer.json.
@@ -81,14 +107,15 @@ func Parse(data []byte) (*Tokenizer, error) {
 	}
 	t := &Tokenizer{}
 	var err error
-	switch kinds := f.Normalizer.Type + "+" + f.PreTokenizer.Type; kinds {
-	case "+ByteLevel":
+	switch normalizer, splitter := f.Normalizer.String(), f.PreTokenizer.String(); {
+	case normalizer == "none" && splitter == "ByteLevel":
 		t.model, err = t.parseBPE(&f)
-	case "BertNormalizer+BertPreTokenizer":
+	case normalizer == "BertNormalizer" && splitter == "BertPreTokenizer":
 		t.model, err = t.parseWordPiece(&f)
+	case splitter == "Metaspace" || splitter == "WhitespaceSplit+Metaspace":
+		t.model, err = t.parseUnigram(&f)
 	default:
-		err = fmt.Errorf("the tokenizer (normalizer %s, pre-tokenizer %s) is not supported: flow reads GPT-2's byte-level BPE and BERT's WordPiece",
-			cmp.Or(f.Normalizer.Type, "none"), cmp.Or(f.PreTokenizer.Type, "none"))
+		err = fmt.Errorf("the tokenizer (normalizer %s, pre-tokenizer %s) is not supported: flow reads byte-level BPE, WordPiece and Unigram", normalizer, splitter)
 	}
 	if err != nil {
 		return nil, err

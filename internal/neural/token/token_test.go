@@ -2,6 +2,7 @@ package token
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -39,6 +40,21 @@ func TestOneHugeWordTakesNoQuadraticTime(t *testing.T) {
 	}
 }
 
+const unigramFile = `{"normalizer":{"type":"Sequence","normalizers":[{"type":"Precompiled","precompiled_charsmap":"BAAAAAAAAAB4AA=="},
+	{"type":"Strip","strip_right":true},{"type":"Replace","pattern":{"Regex":" {2,}"},"content":" "}]},
+	"pre_tokenizer":{"type":"Metaspace","replacement":"_","prepend_scheme":"always"},
+	"model":{"unk_id":0,"vocab":[["?",0],["_",-1],["a",-2],["b",-2],["_ab",-4],["_a",-1],["bb",-5]]}}`
+
+func TestUnigramTakesTheLikeliestPieces(t *testing.T) {
+	tokenizer, err := Parse([]byte(unigramFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := IDs(tokenizer.Encode("abb   béèa ")), []int32{5, 3, 3, 1, 3, 0, 2}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func FuzzEncode(f *testing.F) {
 	bpe, pieces := tiny(f, "gpt2"), tiny(f, "bert")
 	f.Add("It's  a\n\n door<|endoftext|> [SEP] é夜😱\xff ")
@@ -53,6 +69,7 @@ func FuzzParse(f *testing.F) {
 		"pre_tokenizer":{"type":"BertPreTokenizer"},"post_processor":{"type":"BertProcessing","cls":["a",1],"sep":["b",2]},
 		"model":{"unk_token":"?","continuing_subword_prefix":"#","max_input_chars_per_word":9,"vocab":{"?":0,"a":1,"#b":2}}}`))
 	f.Add([]byte(`{"pre_tokenizer":{"type":"ByteLevel"},"model":{"vocab":{"a":0},"merges":["a a",["a","a"]]}}`))
+	f.Add([]byte(unigramFile))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if tokenizer, err := Parse(data); err == nil {
 			checkEncode(t, tokenizer, "Ab x abb, é")

@@ -33,7 +33,7 @@ func (t *Tokenizer) parseWordPiece(f *file) (model, error) {
 	if !ok || source.Longest < 1 {
 		return nil, fmt.Errorf("the model is not WordPiece, or its vocabulary lacks %q", source.Unknown)
 	}
-	w := &wordPiece{f.Normalizer, source.Vocab, map[string]int32{}, unknown, source.Longest}
+	w := &wordPiece{f.Normalizer.flat()[0], source.Vocab, map[string]int32{}, unknown, source.Longest}
 	if w.StripAccents == nil {
 		w.StripAccents = &w.Lowercase
 	}
