@@ -23,7 +23,8 @@ func (j *Join) SetDefaults() { j.Type, j.Suffix = "left", "_right" }
 // A joiner is a Join with its right table indexed. Tasks share it, and do not change it.
 type joiner struct {
 	Join
-	right  *table.Table
+	right *table.Table
+	// labels are left out where the left table has them too: two stages of one corpus carry the same ones.
 	labels []string
 	keys   []int
 	index  map[string][]int
@@ -90,7 +91,6 @@ func (j *joiner) header(left *table.Table) (joined *table.Table, added []int) {
 	for _, c := range others(j.right, j.keys) {
 		name := j.right.Columns[c]
 		if left.Index(name) >= 0 {
-			// Two stages of one corpus carry the same labels.
 			if slices.Contains(j.labels, name) {
 				continue
 			}

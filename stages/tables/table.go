@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/table"
@@ -60,6 +61,15 @@ func (s *Table) Spec() stage.Spec {
 			spec.Whole = append(spec.Whole, join.Table)
 		}
 	}
+	for _, round := range s.rounds() {
+		for _, join := range round.Join {
+			for _, name := range spec.Labels {
+				if label, ok := strings.CutSuffix(name, join.Suffix); ok && label != "" {
+					spec.Labels = append(spec.Labels, label)
+				}
+			}
+		}
+	}
 	slices.Sort(spec.Labels)
 	spec.Labels = slices.Compact(spec.Labels)
 	return spec
@@ -80,7 +90,7 @@ func (s *Table) Run(ctx context.Context, t stage.Task) error {
 	if err != nil {
 		return err
 	}
-	rows, _, err := s.stack(t.Items(s.Input))
+	rows, err := s.stack(t.Items(s.Input))
 	if err != nil {
 		return err
 	}
@@ -105,11 +115,7 @@ func (s *Table) plan(t stage.Task) ([]step, error) {
 	var steps []step
 	for i, round := range s.rounds() {
 		for _, join := range round.Join {
-			right, labels, err := s.stack(t.Items(join.Table))
-			if err != nil {
-				return nil, fmt.Errorf("%sjoin: %w", roundPath(i), err)
-			}
-			joiner, err := join.prepare(right, labels)
+			joiner, err := s.prepareJoin(join, t.Items(join.Table))
 			if err != nil {
 				return nil, fmt.Errorf("%sjoin: %w", roundPath(i), err)
 			}
@@ -120,8 +126,8 @@ func (s *Table) plan(t stage.Task) ([]step, error) {
 	return steps, nil
 }
 
-// stack makes one table of items. It also returns the labels that became columns: first those listed, then the others.
-func (s *Table) stack(items []stage.Item) (*table.Table, []string, error) {
+// stack makes one table of items. The labels that were listed come before the others.
+func (s *Table) stack(items []stage.Item) (*table.Table, error) {
 	carried := stage.LabelNames(items)
 	var labels []string
 	for _, name := range slices.Concat(s.Labels, carried) {
@@ -129,6 +135,24 @@ func (s *Table) stack(items []stage.Item) (*table.Table, []string, error) {
 			labels = append(labels, name)
 		}
 	}
-	rows, err := stage.Rows(items, labels...)
-	return rows, labels, err
+	return stage.Rows(items, labels...)
+}
+
+func (s *Table) prepareJoin(join Join, items []stage.Item) (*joiner, error) {
+	right, err := s.stack(items)
+	if err != nil {
+		return nil, err
+	}
+	labels := stage.LabelNames(items)
+	if len(labels) > 0 {
+		first, err := items[0].Value.AsTable()
+		if err != nil {
+			return nil, err
+		}
+		mentioned := s.Spec().Labels
+		labels = slices.DeleteFunc(labels, func(name string) bool {
+			return first.Index(name) >= 0 || slices.Contains(mentioned, name+join.Suffix)
+		})
+	}
+	return join.prepare(right, labels)
 }

@@ -127,6 +127,7 @@ func TestLabelsAreColumnsOnceNamed(t *testing.T) {
 		`summarise = { for m in ["x"] : "${m}_max" => max(rows[*][m]) }`:                `[x_max] [[4]]`,
 		`join {; table = corpus.c; on = "id"; }; filter = row.genre != "sea"`:           `[id genre x x_right] [[c <nil> 4 4]]`,
 		`join {; table = corpus.c; on = "x"; key = "t"; type = "inner"; }; drop = "t"`:  `[id x id_right x_right] [[b 2 c 4]]`,
+		`join = { table = corpus.c, on = "id" }; columns = "t_right"`:                   `[t_right] [[0.5] [0.25] [2]]`,
 		`join {; table = corpus.c; on = "genre"; type = "anti"; }`:                      `[id genre x] [[c <nil> 4]]`,
 		`pivot {; rows = "genre"; columns = "id"; values = ["x", "t"]; fill = 0; }`:     `[genre x_a x_b x_c t_a t_b t_c] [[sea 1 2 0 0.5 0.25 0] [<nil> 0 0 4 0 0 2]]`,
 		`filter = false; summarise = { n = length(rows), mean = mean(rows[*].absent) }`: `[n mean] [[0 <nil>]]`,
