@@ -29,7 +29,7 @@ func (l *loader) readSettings(root *document) {
 			if err != nil {
 				err = errorAt(d.where, "the pinned value of var.%s: %w", name, err)
 			}
-			l.given[name] = setting{supply: supply{value, d.where, root.dir}, err: err}
+			l.given[name] = setting{supply: supply{value: value, where: d.where, dir: root.dir}, err: err}
 		}
 	}
 	for _, file := range l.config.VarFiles {
@@ -73,7 +73,7 @@ func (l *loader) readVarFile(root *document, file string) error {
 	}
 	for _, attribute := range attributes(body) {
 		value, err := evalConstant(attribute.Expr)
-		to := setting{supply: supply{value, attribute.Expr.Range(), dir}, err: l.report("", err)}
+		to := setting{supply: supply{value: value, where: attribute.Expr.Range(), dir: dir}, err: l.report("", err)}
 		l.report("", at(attribute.NameRange, l.set(root, attribute.Name, to)))
 	}
 	return nil

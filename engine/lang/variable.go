@@ -18,6 +18,8 @@ type supply struct {
 	where hcl.Range
 	// dir is what paths in it are relative to.
 	dir string
+	// isDefault says that it stands in the pipeline itself, and so is no secret.
+	isDefault bool
 }
 
 func (in *instance) variable() (any, error) {
@@ -33,7 +35,7 @@ func (in *instance) variable() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if sensitive, _ := argument(in, body, "sensitive", false, expr.Bool); sensitive && in.late == nil {
+	if sensitive, _ := argument(in, body, "sensitive", false, expr.Bool); sensitive && !from.isDefault && in.late == nil {
 		in.keepSecret(in.address, from.value)
 	}
 	value, err := shape.convert(from.value, func(path string) string { return rebase(path, from.dir, in.doc.dir) })
@@ -48,7 +50,7 @@ func (in *instance) supplied(shape valueType) (supply, error) {
 	fallback, hasDefault := in.block.Body.Attributes["default"]
 	byDefault := func() (supply, error) {
 		value, err := in.eval(fallback.Expr)
-		return supply{value, fallback.Expr.Range(), in.doc.dir}, err
+		return supply{value: value, where: fallback.Expr.Range(), dir: in.doc.dir, isDefault: true}, err
 	}
 	if caller := in.caller; caller != nil {
 		if slices.Contains(moduleArguments, in.name) {
@@ -62,7 +64,7 @@ func (in *instance) supplied(shape valueType) (supply, error) {
 		if ok {
 			value, err := caller.eval(attribute.Expr)
 			if value != nil || err != nil {
-				return supply{value, attribute.Expr.Range(), caller.doc.dir}, err
+				return supply{value: value, where: attribute.Expr.Range(), dir: caller.doc.dir}, err
 			}
 			if !hasDefault {
 				return supply{}, in.explainNull(errorAt(attribute.Expr.Range(), "%s is required, and this is null; give the variable default = null to make it optional", in.name))
@@ -89,7 +91,7 @@ func (in *instance) supplied(shape valueType) (supply, error) {
 	if err != nil {
 		return supply{}, errorAt(in.where, "--var %s: %w", in.name, err)
 	}
-	return supply{value, in.where, given.dir}, nil
+	return supply{value: value, where: in.where, dir: given.dir}, nil
 }
 
 // settleVariable checks a variable's block and its validations, and notes a root variable's value.
