@@ -1,0 +1,108 @@
+// Package item is the engine's own view of a collection: ids, labels and the digests of values.
+package item
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/store"
+	"github.com/flow/flow/table"
+)
+
+// A Ref names a value in the store.
+type Ref struct {
+	_      struct{} `cbor:",toarray"`
+	Digest store.Digest
+	Size   int64
+	Type   stage.Type
+}
+
+// A State says whether an item has its value. The numbers are stored. An item
+// made from several takes the highest of their states.
+type State uint8
+
+// The states of an item.
+const (
+	Ready   State = iota
+	Pending       // a plan did not run it
+	Skipped       // the run left it out, or was stopped first
+	Failed        // its task failed, or one that it needs
+)
+
+// An Item is a member of a collection or, unless Ready, a hole where one would be.
+type Item struct {
+	_      struct{} `cbor:",toarray"`
+	ID     string
+	Labels map[string]string
+	Ref    Ref
+	State  State
+	// Many marks a hole that stands for items whose ids are not known.
+	Many bool
+}
+
+// Sort puts items in natural id order.
+func Sort(items []Item) { slices.SortFunc(items, byID) }
+
+// Sorted reports whether items are in natural id order.
+func Sorted(items []Item) bool { return slices.IsSortedFunc(items, byID) }
+
+func byID(a, b Item) int { return table.Natural(a.ID, b.ID) }
+
+// Label returns one of the item's labels, of which its id counts as one.
+func (it *Item) Label(name string) (string, bool) {
+	if value, ok := it.Labels[name]; ok || name != stage.IDLabel {
+		return value, ok
+	}
+	return it.ID, true
+}
+
+// Within reports whether id is ancestor, or was split from it.
+func Within(id, ancestor string) bool {
+	rest, ok := strings.CutPrefix(id, ancestor)
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+// Find looks an id up in sorted items.
+func Find(items []Item, id string) (Item, bool) {
+	i, ok := slices.BinarySearchFunc(items, id, func(it Item, id string) int { return table.Natural(it.ID, id) })
+	if !ok {
+		return Item{}, false
+	}
+	return items[i], true
+}
+
+// Worst returns the highest state among the items.
+func Worst(items []Item) State {
+	worst := Ready
+	for i := range items {
+		worst = max(worst, items[i].State)
+	}
+	return worst
+}
+
+// MaxID is the longest id, in bytes.
+const MaxID = 1024
+
+// CheckID refuses an id that could not be shown on a line, or that as a path would leave its folder.
+func CheckID(id string) error {
+	switch {
+	case id == "":
+		return fmt.Errorf("an id is empty")
+	case len(id) > MaxID:
+		return fmt.Errorf("the id %.40q… is longer than %d bytes", id, MaxID)
+	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+		return fmt.Errorf("the id %q holds a control character or bytes that are not UTF-8", id)
+	case id[0] == '/' || id[0] == '\\':
+		return fmt.Errorf("the id %q would leave the output folder", id)
+	}
+	for part := range strings.FieldsFuncSeq(id, func(r rune) bool { return r == '/' || r == '\\' }) {
+		if part == ".." {
+			return fmt.Errorf("the id %q would leave the output folder", id)
+		}
+	}
+	return nil
+}

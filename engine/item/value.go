@@ -1,0 +1,94 @@
+package item
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/store"
+)
+
+// An Opener is the part of a store that values are read from.
+type Opener interface {
+	OpenBlob(store.Digest) (io.ReadCloser, error)
+}
+
+// Blobs is the part of a store that values are read from and written to.
+type Blobs interface {
+	Opener
+	Put([]byte) (store.Digest, error)
+	PutStream(io.Reader) (store.Digest, int64, error)
+}
+
+// Value returns the value, which is read only when it is asked for.
+func (r Ref) Value(from Opener) stage.Value {
+	return stage.FromContent(r.Type, &stored{from, r.Digest, r.Size})
+}
+
+type stored struct {
+	from   Opener
+	digest store.Digest
+	size   int64
+}
+
+func (s *stored) Open() (io.ReadCloser, error) { return s.from.OpenBlob(s.digest) }
+func (s *stored) Size() int64                  { return s.size }
+func (s *stored) Digest() string               { return s.digest.String() }
+
+// Save stores a value, unless it came from the store.
+func Save(to Blobs, value stage.Value) (Ref, error) {
+	ref := Ref{Type: value.Type(), Size: value.Size()}
+	switch content := value.Content().(type) {
+	case *stored:
+		ref.Digest = content.digest
+		return ref, nil
+	case nil:
+		data, err := value.Bytes()
+		if err != nil {
+			return ref, err
+		}
+		ref.Digest, err = to.Put(data)
+		return ref, err
+	default:
+		reader, err := content.Open()
+		if err != nil {
+			return ref, err
+		}
+		ref.Digest, ref.Size, err = to.PutStream(reader)
+		return ref, errors.Join(err, reader.Close())
+	}
+}
+
+// DigestOf returns the digest that a value has, or would have in the store.
+func DigestOf(value stage.Value) (store.Digest, error) {
+	if content, ok := value.Content().(*stored); ok {
+		return content.digest, nil
+	}
+	data, err := value.Bytes()
+	return store.Sum(data), err
+}
+
+// Values returns the items that are ready, with all of their labels.
+func Values(items []Item, from Opener) []stage.Item {
+	values := make([]stage.Item, 0, len(items))
+	for _, it := range items {
+		if it.State == Ready {
+			values = append(values, stage.Item{ID: it.ID, Labels: it.Labels, Value: it.Ref.Value(from)})
+		}
+	}
+	return values
+}
+
+// Lost reports whether err means that a stored value is damaged or gone.
+func Lost(err error) bool {
+	return errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNotFound)
+}
+
+// Name is how messages refer to an item of a stage.
+func Name(stageName, id string) string {
+	if id == "" {
+		return stageName
+	}
+	return fmt.Sprintf("%s: %s", stageName, id)
+}

@@ -1,0 +1,64 @@
+package snapshot
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/flow/flow/engine/key"
+)
+
+// maxDepth also ends a loop of symbolic links.
+const maxDepth = 32
+
+// litter is what tools leave in a folder, and no result should depend on.
+var litter = map[string]bool{".git": true, ".flow": true, "__pycache__": true, ".DS_Store": true}
+
+// stamps returns the stamp of a file under the name "", or those of the files
+// in a folder under their paths from it. Symbolic links are followed.
+func stamps(root string) (map[string]stamp, error) {
+	found := map[string]stamp{}
+	return found, walk(root, "", 0, found)
+}
+
+func walk(at, name string, depth int, found map[string]stamp) error {
+	now, regular, err := stat(at)
+	switch {
+	case err != nil:
+		return err
+	case regular:
+		found[name] = now
+		return nil
+	case depth > maxDepth:
+		return fmt.Errorf("%s is more than %d folders deep", at, maxDepth)
+	}
+	entries, err := os.ReadDir(at)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if litter[entry.Name()] {
+			continue
+		}
+		if err := walk(filepath.Join(at, entry.Name()), path.Join(name, entry.Name()), depth+1, found); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Signature changes when one of the files or folders may have.
+func Signature(paths []string) string {
+	b := key.New("signature")
+	for _, root := range paths {
+		found, _ := stamps(root) // what is missing shows by its absence
+		for _, name := range slices.Sorted(maps.Keys(found)) {
+			s := found[name]
+			b.Text(root, name).Number(int(s.Size)).Number(int(s.Modified)).Number(int(s.Changed)).Number(int(s.Inode))
+		}
+	}
+	return b.Key().String()
+}
