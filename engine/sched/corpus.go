@@ -1,0 +1,151 @@
+package sched
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/snapshot"
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/engine/task"
+	"github.com/flow/flow/table"
+)
+
+// Listings holds the files of each corpus.
+type Listings map[*lang.Node]Listing
+
+// A Listing is a corpus's files, named as its source names them, or why it has none.
+type Listing struct {
+	Files []string
+	Err   error
+}
+
+// List asks each corpus for its files.
+func List(nodes []*lang.Node) Listings {
+	listings := Listings{}
+	for _, node := range nodes {
+		if node.Source != nil {
+			files, err := node.Source.Files(node.Dir)
+			listings[node] = Listing{files, err}
+		}
+	}
+	return listings
+}
+
+// An entry is a corpus item whose raw value is in the store.
+type entry struct {
+	ticket
+	raw    item.Ref
+	recipe string
+	err    error
+}
+
+func (r *runner) runCorpus(ctx context.Context) error {
+	r.record.Recipe = key.NewRecipe(declared(r.node))
+	listing := r.Listings[r.node]
+	if listing.Err != nil {
+		return listing.Err
+	}
+	files := r.newSourceFiles(listing.Files)
+	k := files.key(key.New("corpus").Number(r.epoch).Digest(r.record.Recipe.Key()).Text(snapshot.Relative(r.Root, r.node.Dir)))
+	if r.reuse(k) {
+		return errReused
+	}
+	entries, err := r.readEntries(ctx, files)
+	if err != nil {
+		return err
+	}
+	if !files.moved.Load() {
+		r.reusable = k
+	}
+	r.expected = len(entries)
+	r.stage = preparation(r.stage)
+	for i := range entries {
+		r.startEntry(ctx, &entries[i])
+	}
+	return nil
+}
+
+func (r *runner) readEntries(ctx context.Context, files *sourceFiles) ([]entry, error) {
+	var entries []entry
+	folder := snapshot.Relative(r.Root, r.node.Dir)
+	err := r.node.Source.Entries(ctx, files, func(from stage.Entry) error {
+		e := entry{ticket: ticket{id: from.ID, labels: from.Labels, origin: origin(folder, from)}, recipe: from.Recipe, err: from.Err}
+		if err := item.CheckID(e.id); err != nil {
+			return fmt.Errorf("%s: %w", e.origin, err)
+		}
+		if e.err == nil {
+			e.raw, e.err = item.Save(r.Store, from.Value)
+		}
+		entries = append(entries, e)
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return table.Natural(a.id, b.id) })
+	for i := 1; i < len(entries); i++ {
+		if a, b := entries[i-1], entries[i]; a.id == b.id {
+			return nil, fmt.Errorf("two items have the id %q: %s and %s", a.id, a.origin, b.origin)
+		}
+	}
+	return entries, nil
+}
+
+func origin(folder string, from stage.Entry) string {
+	name := from.Origin
+	if folder != "." && !strings.Contains(name, "://") && !path.IsAbs(name) {
+		name = path.Join(folder, name)
+	}
+	if from.Line > 0 {
+		return fmt.Sprintf("%s:%d", name, from.Line)
+	}
+	return name
+}
+
+func (r *runner) startEntry(ctx context.Context, e *entry) {
+	switch {
+	case e.err != nil:
+		r.land(ctx, landing{ticket: &e.ticket, err: e.err})
+	case e.recipe == "":
+		emit := task.Emit{Result: r.node.Spec.Results[0].Name, Ref: e.raw}
+		r.land(ctx, landing{ticket: &e.ticket, outcome: task.Outcome{Emits: []task.Emit{emit}}})
+	default:
+		t := e.ticket
+		raw := item.Item{Ref: e.raw, Labels: map[string]string{recipeLabel: e.recipe}}
+		t.work = &task.Work{Stage: r.stage, ID: e.id, Inputs: []task.Input{{Items: []item.Item{raw}}}}
+		r.start(ctx, &t, true)
+	}
+}
+
+const (
+	rawInput    = "raw"
+	recipeLabel = "recipe"
+)
+
+// preparation makes a corpus's Prepare a stage like any other, whose key is its version, recipe and raw value.
+func preparation(corpus *task.Stage) *task.Stage {
+	node := *corpus.Node
+	node.Stage, node.Inputs = preparer{node.Source}, []lang.Input{{Param: rawInput}}
+	node.Spec.Labels = []string{recipeLabel}
+	recipe := key.New("prepare").Number(node.Version).Key()
+	return &task.Stage{Node: &node, Recipe: recipe, Host: corpus.Host, Files: &snapshot.Set{}}
+}
+
+type preparer struct{ source stage.Source }
+
+func (preparer) Spec() stage.Spec { return stage.Spec{} }
+
+func (p preparer) Run(_ context.Context, t stage.Task) error {
+	raw := t.Items(rawInput)[0]
+	value, err := p.source.Prepare(raw.Value, raw.Labels[recipeLabel])
+	if err != nil {
+		return err
+	}
+	return t.Emit(stage.Main, stage.Item{Value: value})
+}

@@ -1,0 +1,106 @@
+package sched
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/stage"
+)
+
+// sourceFiles implements stage.Reader.
+type sourceFiles struct {
+	runner *runner
+	names  []string
+	refs   []item.Ref
+	errs   []error
+	index  func() map[string]int
+	// moved says that the source read something other than what its key covers.
+	moved atomic.Bool
+}
+
+func (r *runner) newSourceFiles(names []string) *sourceFiles {
+	f := &sourceFiles{runner: r, names: names, refs: make([]item.Ref, len(names)), errs: make([]error, len(names))}
+	f.index = sync.OnceValue(func() map[string]int {
+		index := make(map[string]int, len(names))
+		for i, name := range names {
+			index[name] = i
+		}
+		return index
+	})
+	var looking sync.WaitGroup
+	var next atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(names)) {
+		looking.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(names); i = int(next.Add(1)) - 1 {
+				f.refs[i], f.errs[i] = r.Files.Look(Locate(r.node.Dir, names[i]))
+			}
+		})
+	}
+	looking.Wait()
+	return f
+}
+
+// Locate returns the path of a file that the corpus in dir listed.
+func Locate(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+func (f *sourceFiles) key(b *key.Builder) key.Key {
+	for i, name := range f.names {
+		b.Text(name).Digest(f.refs[i].Digest)
+	}
+	return b.Key()
+}
+
+func (f *sourceFiles) Dir() string   { return f.runner.node.Dir }
+func (f *sourceFiles) Offline() bool { return f.runner.Offline }
+
+func (f *sourceFiles) Warn(format string, args ...any) {
+	f.runner.Observer.Warn(f.runner.node.Name, "", fmt.Sprintf(format, args...))
+}
+
+func (f *sourceFiles) Snapshot(name string) (stage.Value, error) {
+	st := f.runner.Store
+	i, listed := f.index()[name]
+	switch {
+	case listed && f.errs[i] != nil:
+		return stage.Value{}, f.errs[i]
+	case listed && st.Has(f.refs[i].Digest):
+		return f.refs[i].Value(st), nil
+	}
+	ref, err := f.runner.Files.Keep(Locate(f.Dir(), name))
+	if !listed || ref != f.refs[i] {
+		f.moved.Store(true)
+	}
+	return ref.Value(st), err
+}
+
+func (f *sourceFiles) Download(name string, fetch func() ([]byte, error)) (stage.Value, error) {
+	st := f.runner.Store
+	ref, found, err := history.Get[item.Ref](st, history.Downloads, []byte(name))
+	switch {
+	case err != nil:
+		return stage.Value{}, err
+	case found && st.Has(ref.Digest):
+		return ref.Value(st), nil
+	case f.runner.Plan:
+		return stage.Value{}, errPending
+	}
+	data, err := fetch()
+	if err != nil {
+		return stage.Value{}, err
+	}
+	if ref, err = item.Save(st, stage.FromBytes(data)); err != nil {
+		return stage.Value{}, err
+	}
+	return ref.Value(st), history.Set(st, history.Downloads, []byte(name), ref)
+}
