@@ -1,0 +1,360 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/store"
+)
+
+// A Trial sets a run beside a baseline.
+type Trial struct {
+	Baseline *Lock
+	// Run's collections and values are in Store.
+	Run   *history.Run
+	Store store.Reader
+	// Tolerance, if set, takes the place of Tight and Loose.
+	Tolerance *Tolerance
+	// Repeats, if set, runs the task that made an item again, and reports whether it gave the same.
+	Repeats func(s *history.Stage, id string) bool
+	// OnDisk, if set, looks at an output's file.
+	OnDisk func(o *history.Output, name string) DiskFile
+}
+
+type judge struct {
+	Trial
+	now   *Lock
+	loose map[string]bool
+	// moved holds, for each collection that is not as it was, the finding that explains it.
+	moved   map[history.Input]*Finding
+	matched map[*Stage]bool
+}
+
+// Judge gives a verdict on every stage and output.
+func (t Trial) Judge() (*Report, error) {
+	now, err := FromRun(t.Run, t.Store)
+	if err != nil {
+		return nil, err
+	}
+	j := &judge{
+		Trial: t, now: now, moved: map[history.Input]*Finding{}, matched: map[*Stage]bool{},
+		loose: drifting(t.Run, func(s *history.Stage) bool { return s.Inexact }),
+	}
+	report := &Report{
+		Locked: Version(t.Baseline.Flow, t.Baseline.Commit), Flow: Version(t.Run.Flow, t.Run.Commit),
+		Vars: t.Run.Vars, Checks: append([]*history.Check{}, t.Run.Checks...), Stages: []*Finding{},
+	}
+	for i, s := range t.Run.Stages {
+		report.Stages = append(report.Stages, j.stage(s, now.Stages[i])...)
+	}
+	for _, s := range t.Baseline.Stages {
+		if !j.matched[s] {
+			report.Stages = append(report.Stages, &Finding{Name: s.Name, Verdict: InputChanged, Reason: "it is no longer in the pipeline"})
+		}
+	}
+	if t.OnDisk != nil {
+		report.Stages = append(report.Stages, j.outputs()...)
+	}
+	report.Passed = report.First() == nil && !slices.ContainsFunc(report.Checks, func(c *history.Check) bool { return c.Outcome == history.Broken })
+	return report, nil
+}
+
+// baseline finds a stage under its name or, if it was renamed, by its recipe.
+func (j *judge) baseline(now *Stage) *Stage {
+	was := j.Baseline.stage(now.Name)
+	for _, other := range j.Baseline.Stages {
+		if was == nil && !j.matched[other] && j.now.stage(other.Name) == nil && other.Recipe.Key() == now.Recipe.Key() {
+			was = other
+		}
+	}
+	j.matched[was] = true
+	return was
+}
+
+// evidence is what comparing a stage's items showed.
+type evidence struct {
+	StageDiff
+	// far is the first item that is not even close, and farCell and nearCell the first such cells.
+	far               *ItemDiff
+	farCell, nearCell *Cell
+	// opaque says that only figures and other bytes without cells differ, and sketched that a sketch stood in for a value.
+	opaque, sketched bool
+	// relabelled says that a result's items are the same, and their labels are not.
+	relabelled bool
+	moved      []string
+}
+
+func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
+	f := &Finding{Name: s.Name}
+	was := j.baseline(now)
+	if was == nil {
+		f.Verdict, f.Reason = InputChanged, "it is new since the baseline"
+		for _, result := range s.Results {
+			j.moved[history.Input{Stage: s.Name, Result: result.Name}] = f
+		}
+		return []*Finding{f}
+	}
+	findings := []*Finding{f}
+	e := evidence{opaque: true}
+	for i, result := range s.Results {
+		old := cmp.Or(was.result(result.Name), &Result{})
+		if !result.Unrepeatable {
+			j.weigh(&e, s, result, old, now.Results[i])
+			continue
+		}
+		skipped := &Finding{Name: s.Name + "." + result.Name, Verdict: Skipped, Reason: "it is declared not to repeat", Skipped: len(old.Items)}
+		j.moved[history.Input{Stage: s.Name, Result: result.Name}] = skipped
+		findings = append(findings, skipped)
+	}
+	if len(findings) > len(s.Results) && s.Failed == 0 {
+		*f = *findings[1]
+		f.Name = s.Name
+		return findings[:1]
+	}
+	f.Checked, f.Differing, f.Skipped = e.Same+len(e.Items), len(e.Items), e.Unknown
+	cause := j.cause(s.Inputs)
+	j.decide(f, s, was, now, &e, cause)
+	explains := f
+	if f.Verdict == Identical || f.Verdict == Skipped && cause != nil {
+		explains = cause // only labels passed through it, or it did not run
+	}
+	for _, result := range e.moved {
+		j.moved[history.Input{Stage: s.Name, Result: result}] = explains
+	}
+	return findings
+}
+
+func (j *judge) weigh(e *evidence, s *history.Stage, result history.Result, was, now *Result) {
+	from := len(e.Items)
+	e.add(result.Name, was.Items, now.Items)
+	relabelled := len(e.Items) == from && result.Holes == 0 && was.Labels != now.Labels
+	e.relabelled = e.relabelled || relabelled
+	if len(e.Items) > from || relabelled || slices.ContainsFunc(now.Items, func(it Item) bool { return it.State == item.Failed }) {
+		e.moved = append(e.moved, result.Name)
+	}
+	tolerance := j.tolerance(s.Name)
+	for _, it := range e.Items[from:] {
+		if e.far != nil && !e.opaque {
+			return
+		}
+		cells, compared := compareItems(j.Baseline, was, j.now, now, &it, tolerance, 1)
+		switch {
+		case it.Change == Changed && it.was.Edited:
+		case compared && cells.fars == 0:
+			e.nearCell = cmp.Or(e.nearCell, &cells.near[0])
+			continue
+		case !compared && j.nearBySketch(&it, now, tolerance):
+			e.sketched = true
+			continue
+		}
+		e.opaque = e.opaque && it.Change == Changed && (result.Role == figureRole || j.binary(&it, now))
+		if e.far == nil {
+			if e.far = &it; compared && cells.fars > 0 {
+				e.farCell = &cells.far[0]
+			}
+		}
+	}
+}
+
+func (j *judge) tolerance(stageName string) Tolerance {
+	switch {
+	case j.Tolerance != nil:
+		return *j.Tolerance
+	case j.loose[stageName]:
+		return Loose
+	}
+	return Tight
+}
+
+func (j *judge) nearBySketch(it *ItemDiff, now *Result, tolerance Tolerance) bool {
+	if it.Change != Changed || it.was.Sketch == nil {
+		return false
+	}
+	value, found := j.now.value(now, it.now)
+	return found && it.was.Sketch.near(sketch(value), tolerance)
+}
+
+func (j *judge) binary(it *ItemDiff, now *Result) bool {
+	value, found := j.now.value(now, it.now)
+	if !found {
+		return false
+	}
+	_, err := contents(value)
+	return err != nil
+}
+
+// cause returns the gravest finding on the collections: one that fails, or is skipped, or is close.
+func (j *judge) cause(inputs []history.Input) *Finding {
+	var gravest *Finding
+	gravity := func(f *Finding) int {
+		switch {
+		case f == nil:
+			return 0
+		case f.Verdict.Fails():
+			return 3
+		case f.Verdict == Skipped:
+			return 2
+		}
+		return 1
+	}
+	for _, input := range inputs {
+		if f := j.moved[history.Input{Stage: input.Stage, Result: input.Result}]; gravity(f) > gravity(gravest) {
+			gravest = f
+		}
+	}
+	return gravest
+}
+
+func (j *judge) decide(f *Finding, s *history.Stage, was, now *Stage, e *evidence, cause *Finding) {
+	var edits, versions []string
+	for _, change := range recipeChanges(was, now) {
+		if change.Class == key.Version {
+			versions = append(versions, "a new "+change.Text)
+		} else {
+			edits = append(edits, change.Text)
+		}
+	}
+	if first := e.first(); first != nil {
+		f.Item, f.Cell = first.ID, e.farCell
+		if len(s.Results) > 1 {
+			f.Result = first.Result
+		}
+	}
+	switch {
+	case s.Failed > 0:
+		j.failed(f, s, edits, cause)
+	case len(e.Items) == 0 && (!e.relabelled || cause != nil):
+		j.unchanged(f, s, append(versions, edits...), cause)
+	case s.Kind == history.Corpus:
+		f.Verdict, f.Reason = InputChanged, Brief(append(edits, j.sources(s, e.Items)...))
+		if len(versions) > 0 {
+			f.Reason += "; " + versions[0] + " of flow reads corpora"
+		}
+	case e.far == nil && len(e.Items) > 0:
+		f.Verdict, f.Cell = Close, e.nearCell
+		f.Reason = fmt.Sprintf("floats differ within a tolerance of %g", j.tolerance(s.Name))
+		if e.sketched {
+			f.Reason += ", going by the lock's sketches of them"
+		}
+	case len(edits) > 0:
+		f.Verdict, f.Reason = InputChanged, Brief(edits)
+	case cause != nil && cause.Verdict.Fails():
+		f.follow(cause, cause.Verdict, "follows from %s")
+	case len(versions) > 0:
+		f.Verdict, f.Reason = Differs, versions[0]+" of the stage gives another result"
+	case cause != nil && cause.Verdict == Skipped:
+		f.skip(cause, "it reads %s, which was not confirmed")
+	case cause != nil && e.opaque:
+		f.skip(cause, "a figure cannot be compared where its numbers, from %s, are only close")
+	case cause != nil:
+		f.follow(cause, Differs, "the floats of %s are within tolerance, and here the difference has grown past it")
+	default:
+		f.Verdict, f.Reason = Differs, j.diagnose(s, was, now, e)
+	}
+}
+
+func (e *evidence) first() *ItemDiff {
+	if e.far == nil && len(e.Items) > 0 {
+		return &e.Items[0]
+	}
+	return e.far
+}
+
+func (f *Finding) follow(cause *Finding, verdict Verdict, format string) {
+	f.Verdict, f.Follows = verdict, cmp.Or(cause.Follows, cause.Name)
+	f.Reason = fmt.Sprintf(format, f.Follows)
+}
+
+func (f *Finding) skip(cause *Finding, format string) {
+	f.follow(cause, Skipped, format)
+	f.Skipped, f.Checked, f.Differing, f.Item, f.Result, f.Cell = f.Skipped+f.Checked, 0, 0, "", "", nil
+}
+
+func (j *judge) failed(f *Finding, s *history.Stage, edits []string, cause *Finding) {
+	failure := s.Failures[0]
+	f.Item, f.Result, f.Cell = failure.Item, "", nil
+	switch {
+	case len(edits) > 0:
+		f.Verdict, f.Reason = InputChanged, Brief(edits)+"; "+failure.Message
+	case cause != nil && cause.Verdict.Fails():
+		f.follow(cause, cause.Verdict, "follows from %s")
+		f.Reason += "; " + failure.Message
+	case failure.Unrecorded:
+		f.Verdict, f.Reason = RecordMissing, failure.Message
+	case s.Kind == history.Corpus:
+		f.Verdict, f.Reason = InputChanged, failure.Message
+	case s.External:
+		f.Verdict, f.Reason = Differs, "it fails now, perhaps for want of an undeclared dependency: "+failure.Message
+	default:
+		f.Verdict, f.Reason = Differs, "it fails now: "+failure.Message
+	}
+}
+
+// unchanged judges a stage in which nothing that was recomputed differs.
+func (j *judge) unchanged(f *Finding, s *history.Stage, changes []string, cause *Finding) {
+	switch blocked := cause != nil && cause.Verdict.Fails(); {
+	case s.Skipped > 0 && blocked:
+		f.skip(cause, "it needs items that %s did not give")
+	case s.Skipped > 0 && f.Checked == 0:
+		f.Verdict, f.Reason = Skipped, "it needs items outside the sample"
+	case s.Skipped > 0:
+		f.Verdict, f.Reason = Identical, fmt.Sprintf("only a sample: %d of %d items", f.Checked, f.Checked+f.Skipped)
+	case len(changes) > 0:
+		f.Verdict, f.Reason = Identical, "the same, despite: "+Brief(changes)
+	default:
+		f.Verdict = Identical
+	}
+}
+
+// sources names the files behind a corpus's changed items.
+func (j *judge) sources(s *history.Stage, items []ItemDiff) []string {
+	origins := map[string]string{}
+	tasks, _ := s.Tasks(j.Store) // without it, ids will do
+	for _, t := range tasks {
+		origins[t.ID] = t.Origin
+	}
+	texts := make([]string, len(items))
+	for i, it := range items {
+		texts[i] = fmt.Sprintf("%s %s", cmp.Or(origins[it.ID], it.ID), it.Change)
+	}
+	return texts
+}
+
+// diagnose explains a result that differs though nothing in its key does.
+func (j *judge) diagnose(s *history.Stage, was, now *Stage, e *evidence) string {
+	first := e.first()
+	switch {
+	case first != nil && first.was != nil && first.was.Edited:
+		return "the lock was edited: the value that it shows is not the one that it pins"
+	case first == nil:
+		return "its items have other labels"
+	case j.Repeats == nil:
+		return "nothing in its key changed; `flow verify` can tell why it differs"
+	case !j.Repeats(s, first.ID):
+		return "not deterministic: it gave yet another result when run again"
+	case !s.External:
+		return "it repeats here and nothing in its key changed: another build of flow made the baseline, or the baseline was altered"
+	}
+	reason := "an undeclared dependency: it repeats here, and nothing that it declares has changed"
+	for _, name := range slices.Sorted(maps.Keys(now.Programs)) {
+		if old := was.Programs[name]; old != "" && old != now.Programs[name] {
+			reason += fmt.Sprintf("; %s is not the program that made the baseline", name)
+		}
+	}
+	return reason
+}
+
+// Brief joins the first few reasons, and counts the rest.
+func Brief(reasons []string) string {
+	const shown = 3
+	if len(reasons) > shown+1 {
+		return fmt.Sprintf("%s, and %d more", strings.Join(reasons[:shown], ", "), len(reasons)-shown)
+	}
+	return strings.Join(reasons, ", ")
+}

@@ -1,0 +1,195 @@
+// Package audit pins a run in a lock, and says whether another run agrees with it.
+package audit
+
+import (
+	"cmp"
+	"encoding/hex"
+	"slices"
+
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/store"
+)
+
+// A Lock is what a run gave, in the form that is published and compared.
+type Lock struct {
+	Flow, Commit string
+	// Vars holds every variable as HCL. Given names those that the run was told.
+	Vars    map[string]string
+	Given   []string
+	Stages  []*Stage
+	Outputs []*Output
+	Checks  map[string]history.Outcome
+	// Values, if set, may hold the values that the lock only names.
+	Values store.Reader
+}
+
+// A Stage is one corpus or stage block.
+type Stage struct {
+	Name   string
+	Recipe key.Recipe
+	// Inputs holds the collection that each input was, by parameter.
+	Inputs   map[string]string
+	GroupBy  string
+	Programs map[string]string
+	Results  []*Result
+}
+
+// A Result is a collection.
+type Result struct {
+	Name string
+	Type stage.Type
+	// Labels is a digest of all its items' labels, if they have any.
+	Labels string
+	Items  []Item
+}
+
+// An Item is pinned by its digest, and perhaps by more.
+type Item struct {
+	ID     string
+	Digest Pin
+	// Labels is a digest of a corpus item's labels.
+	Labels string
+	Sketch *Sketch
+	// Value is held for small final results. Edited says that it is not the one that Digest names.
+	Value  *stage.Value
+	Edited bool
+	// State and Many are those of a run's item. A lock file has only ready ones.
+	State item.State
+	Many  bool
+}
+
+// An Output is the files of an output block.
+type Output struct {
+	Name, Path string
+	Files      []Item
+}
+
+// A Pin is the first half of a digest.
+type Pin [16]byte
+
+// PinOf cuts a digest.
+func PinOf(digest store.Digest) Pin { return Pin(digest[:16]) }
+
+func (p Pin) String() string { return hex.EncodeToString(p[:]) }
+
+// FromRun returns the digests of a run, whose collections and values are in st.
+func FromRun(run *history.Run, st store.Reader) (*Lock, error) {
+	lock := &Lock{Flow: run.Flow, Commit: run.Commit, Vars: run.Vars, Given: run.Given, Values: st, Checks: map[string]history.Outcome{}}
+	for _, s := range run.Stages {
+		pinned, err := pinStage(s, st)
+		if err != nil {
+			return nil, err
+		}
+		lock.Stages = append(lock.Stages, pinned)
+	}
+	for _, o := range run.Outputs {
+		pinned := &Output{Name: o.Name, Path: o.Path}
+		for _, file := range o.Files {
+			pinned.Files = append(pinned.Files, Item{ID: file.Name, Digest: PinOf(file.Digest)})
+		}
+		lock.Outputs = append(lock.Outputs, pinned)
+	}
+	for _, check := range run.Checks {
+		lock.Checks[check.Name] = check.Outcome
+	}
+	return lock, nil
+}
+
+func pinStage(s *history.Stage, st store.Reader) (*Stage, error) {
+	pinned := &Stage{Name: s.Name, GroupBy: s.GroupBy, Programs: s.Programs, Inputs: map[string]string{}}
+	for _, ingredient := range s.Recipe {
+		ingredient.Value = pinValue(ingredient)
+		pinned.Recipe = append(pinned.Recipe, ingredient)
+	}
+	for _, input := range s.Inputs {
+		pinned.Inputs[input.Param] = input.String()
+	}
+	for _, result := range s.Results {
+		items, err := result.Load(st)
+		if err != nil {
+			return nil, err
+		}
+		pinned.Results = append(pinned.Results, pinResult(result.Name, items, s.Kind == history.Corpus))
+	}
+	return pinned, nil
+}
+
+func pinResult(name string, items []item.Item, labelEach bool) *Result {
+	result := &Result{Name: name, Items: make([]Item, len(items))}
+	var labels key.Key
+	for i, it := range items {
+		result.Items[i] = Item{ID: it.ID, Digest: PinOf(it.Ref.Digest), State: it.State, Many: it.Many}
+		result.Type = cmp.Or(result.Type, it.Ref.Type)
+		if len(it.Labels) == 0 {
+			continue
+		}
+		own := key.New("labels").Labels(it.Labels).Key()
+		labels = key.New("labelled").Digest(labels).Text(it.ID).Digest(own).Key()
+		if labelEach {
+			result.Items[i].Labels = hex.EncodeToString(own[:8])
+		}
+	}
+	if labels != (key.Key{}) && !labelEach {
+		result.Labels = hex.EncodeToString(labels[:8])
+	}
+	return result
+}
+
+// GivenVars returns the variables that the locked run was told.
+func (l *Lock) GivenVars() map[string]string {
+	return (&history.Run{Vars: l.Vars, Given: l.Given}).GivenVars()
+}
+
+// Pins returns every value that the lock names.
+func (l *Lock) Pins() map[Pin]bool {
+	pins := map[Pin]bool{}
+	for _, s := range l.Stages {
+		for _, result := range s.Results {
+			for _, it := range result.Items {
+				pins[it.Digest] = true
+			}
+		}
+	}
+	return pins
+}
+
+func (l *Lock) stage(name string) *Stage {
+	return named(l.Stages, name, func(s *Stage) string { return s.Name })
+}
+
+func (l *Lock) output(name string) *Output {
+	return named(l.Outputs, name, func(o *Output) string { return o.Name })
+}
+
+func (s *Stage) result(name string) *Result {
+	return named(s.Results, name, func(r *Result) string { return r.Name })
+}
+
+func named[T any](all []*T, name string, nameOf func(*T) string) *T {
+	if i := slices.IndexFunc(all, func(t *T) bool { return nameOf(t) == name }); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+// maxCompared is the largest value that is compared cell by cell, or sketched.
+const maxCompared = 64 << 20
+
+// value returns an item's value, if the lock or its store has it.
+func (l *Lock) value(result *Result, it *Item) (stage.Value, bool) {
+	if it.Value != nil && !it.Edited {
+		return *it.Value, true
+	}
+	if l.Values == nil {
+		return stage.Value{}, false
+	}
+	digest, found := l.Values.Find(it.Digest[:])
+	if !found {
+		return stage.Value{}, false
+	}
+	data, err := readUpTo(l.Values, digest, maxCompared)
+	return inMemory(result.Type, data), err == nil
+}

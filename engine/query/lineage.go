@@ -1,0 +1,139 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/flow/flow/engine/calls"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/task"
+	"github.com/flow/flow/store"
+)
+
+// A Step is one stage's share in a result.
+type Step struct {
+	Stage string `json:"stage"`
+	// Tasks are the ids of those that had a part in it.
+	Tasks []string `json:"tasks"`
+	// Ingredients are the parameters, models and facts in their keys, and Files the declared files.
+	Ingredients []string `json:"ingredients,omitempty"`
+	Files       []string `json:"files,omitempty"`
+	// Sources are where a corpus's items came from.
+	Sources []string    `json:"sources,omitempty"`
+	Calls   []calls.Use `json:"-"`
+}
+
+// Lineage leads from a stage, or one of its items, back to the source files.
+func Lineage(st store.Reader, from Found, id string) ([]*Step, error) {
+	t := trail{from.Stage.Name: makers(from.Stage, id)}
+	var steps []*Step
+	for _, s := range slices.Backward(from.Run.Stages) {
+		tasks := t[s.Name]
+		if tasks == nil {
+			continue
+		}
+		step, err := describe(st, s, tasks)
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, step)
+		for _, input := range s.Inputs {
+			maker := from.Run.Stage(input.Stage)
+			items, err := maker.Result(input.Result).Load(st)
+			if err != nil {
+				return nil, err
+			}
+			read := tasksOf(step.Tasks)
+			for i := range items {
+				if read.reads(s, input, &items[i]) {
+					t.add(maker, items[i].ID)
+				}
+			}
+		}
+	}
+	return steps, nil
+}
+
+func describe(st store.Reader, s *history.Stage, tasks *taskSet) (*Step, error) {
+	step := &Step{Stage: s.Name, Tasks: []string{}}
+	asks := false
+	for _, ingredient := range s.Recipe {
+		switch ingredient.Class {
+		case key.File:
+			step.Files = append(step.Files, ingredient.Path)
+		case key.Param, key.Model, key.Fact:
+			asks = asks || ingredient.Class == key.Model
+			step.Ingredients = append(step.Ingredients, ingredient.Name+" = "+ingredient.Value)
+		}
+	}
+	trace, err := s.Tasks(st)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range trace {
+		if !tasks.has(t.ID) {
+			continue
+		}
+		step.Tasks = append(step.Tasks, t.ID)
+		if t.Origin != "" {
+			step.Sources = append(step.Sources, t.Origin)
+		}
+		if asks {
+			outcome, err := Outcome(st, t)
+			if err != nil {
+				return nil, err
+			}
+			step.Calls = append(step.Calls, outcome.Uses...)
+		}
+	}
+	return step, nil
+}
+
+// Outcome returns what a task left: its log, warnings and calls. It is empty if the task failed, or is no longer kept.
+func Outcome(st store.Reader, t history.Task) (task.Outcome, error) {
+	outcome, _, err := history.Get[task.Outcome](st, history.Tasks, t.Key[:])
+	return outcome, err
+}
+
+// A TaskLog is what a task said beside its results.
+type TaskLog struct {
+	ID       string   `json:"id"`
+	Error    string   `json:"error,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	Log      string   `json:"log"`
+}
+
+// Logs returns the logs of a stage's tasks, or of those that made one item, leaving out the silent.
+func Logs(st store.Reader, s *history.Stage, id string) ([]TaskLog, error) {
+	trace, err := s.Tasks(st)
+	if err != nil {
+		return nil, err
+	}
+	logs := []TaskLog{}
+	tasks := makers(s, id)
+	for _, t := range trace {
+		if !tasks.has(t.ID) {
+			continue
+		}
+		outcome, err := Outcome(st, t)
+		if err != nil {
+			return nil, err
+		}
+		log := TaskLog{ID: t.ID, Warnings: outcome.Warnings}
+		if i := slices.IndexFunc(s.Failures, func(f history.Failure) bool { return f.Item == t.ID }); i >= 0 && t.State == item.Failed {
+			log.Error, outcome.Log = s.Failures[i].Message, s.Failures[i].Log
+		}
+		if outcome.Log != nil {
+			text, err := st.Blob(outcome.Log.Digest)
+			if err != nil {
+				return nil, err
+			}
+			log.Log = string(text)
+		}
+		if log.Log != "" || log.Error != "" || len(log.Warnings) > 0 {
+			logs = append(logs, log)
+		}
+	}
+	return logs, nil
+}
