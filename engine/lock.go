@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/flow/flow/engine/audit"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/internal/atomicfile"
+	"github.com/flow/flow/store"
+)
+
+// ErrNoRun means that the pipeline has no complete run to go by.
+var ErrNoRun = errors.New("the pipeline has no complete run yet; `flow run` makes one")
+
+// Locked is what Lock did.
+type Locked struct {
+	File string `json:"file"`
+	Run  int    `json:"run"`
+	// Changed is false if the file already said the same.
+	Changed bool `json:"changed"`
+	Stages  int  `json:"stages"`
+	Items   int  `json:"items"`
+	// Warnings say why an audit of the project as it stands would fail.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Lock pins the last complete run. Whatever the file held is replaced, a merge conflict too.
+func (p Place) Lock(ctx context.Context, config lang.Config) (_ *Locked, err error) {
+	if _, err := os.Stat(p.StoreDir); err != nil {
+		return nil, ErrNoRun
+	}
+	st, err := store.Open(ctx, p.StoreDir, p.StoreOptions)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+	book, err := history.Open(st, p.Name())
+	if err != nil {
+		return nil, err
+	}
+	run, err := book.Run(book.Baseline)
+	if run == nil {
+		return nil, errors.Join(err, ErrNoRun)
+	}
+	config.Pinned = run.GivenVars()
+	project, err := p.Load(config)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := audit.FromRun(run, st)
+	if err == nil {
+		err = lock.Detail(run)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; `flow run` will recompute it", err)
+	}
+	locked := &Locked{File: p.LockFile(), Run: run.Number, Stages: len(lock.Stages), Warnings: project.doubts(ctx, book, run)}
+	for _, s := range run.Stages {
+		for _, result := range s.Results {
+			locked.Items += result.Items
+		}
+	}
+	locked.Changed, err = writeLock(p.LockFile(), lock)
+	return locked, err
+}
+
+// writeLock leaves a lock alone if only the build of flow differs, so that it does not churn in git.
+func writeLock(path string, lock *audit.Lock) (changed bool, _ error) {
+	if text, err := os.ReadFile(path); err == nil {
+		old, err := audit.Parse(path, text)
+		if errors.Is(err, audit.ErrNewer) {
+			return false, err
+		}
+		if same := *lock; err == nil {
+			if same.Flow, same.Commit = old.Flow, old.Commit; bytes.Equal(same.Text(), text) {
+				return false, nil
+			}
+		}
+	}
+	return true, atomicfile.Write(path, bytes.NewReader(lock.Text()))
+}
+
+func (p *Project) doubts(ctx context.Context, book *history.Book, run *history.Run) []string {
+	var doubts []string
+	for _, check := range run.Checks {
+		if check.Outcome == history.Broken {
+			doubts = append(doubts, fmt.Sprintf("the check %s failed in that run, and will fail an audit", check.Name))
+		}
+	}
+	plan, err := p.Plan(ctx, book, PlanOptions{})
+	if err != nil {
+		return append(doubts, err.Error())
+	}
+	if !slices.EqualFunc(plan.run.Stages, run.Stages, func(a, b *history.Stage) bool { return a.Name == b.Name && slices.Equal(a.Results, b.Results) }) {
+		doubts = append(doubts, fmt.Sprintf("the pipeline or its inputs have changed since run %d; to pin them as they are, `flow run` first", run.Number))
+	}
+	return doubts
+}

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/flow/flow/engine/calls"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/sched"
+	"github.com/flow/flow/engine/sched/local"
+	"github.com/flow/flow/engine/snapshot"
+	"github.com/flow/flow/internal/version"
+	"github.com/flow/flow/store"
+)
+
+// Means are how tasks get done. None of them can change a result.
+type Means struct {
+	// Jobs is how many tasks run at once; 0 means one for each processor.
+	Jobs int
+	// Offline forbids downloads and live calls.
+	Offline bool
+	// Calls holds the budget and the like. Its file and mode are set by the engine.
+	Calls calls.Options
+	// Executor and Observer may be nil.
+	Executor sched.Executor
+	Observer sched.Observer
+}
+
+// A pass is what a run, a plan and an audit share.
+type pass struct {
+	*Project
+	sched.Options
+	scope *scope
+}
+
+// newPass prepares a pass on st. The caller closes it.
+func (p *Project) newPass(st store.ReadWriter, s *scope, means Means, stats store.Digest) (*pass, error) {
+	ps := &pass{Project: p, scope: s, Options: sched.Options{
+		Store: st, Executor: means.Executor, Observer: means.Observer, Files: snapshot.Open(st, stats),
+		Listings: s.listings, Root: p.Dir(), Name: p.Name(), Force: s.force, Selection: s.selection, Offline: means.Offline,
+	}}
+	if ps.Executor == nil {
+		ps.Executor = local.New(cmp.Or(means.Jobs, runtime.GOMAXPROCS(0)))
+	}
+	if ps.Observer == nil {
+		ps.Observer = sched.Silent{}
+	}
+	if len(s.forced) > 0 {
+		if err := history.NextEpoch(st); err != nil {
+			return nil, err
+		}
+	}
+	if len(p.Pipeline.Models) == 0 {
+		return ps, nil
+	}
+	options := means.Calls
+	options.File, options.Offline, options.Warn = p.CallsFile(), means.Offline, ps.warn
+	var err error
+	ps.Desk, err = calls.Open(st, options)
+	return ps, err
+}
+
+func (ps *pass) close() error {
+	if ps.Desk == nil {
+		return nil
+	}
+	return ps.Desk.Close()
+}
+
+func (ps *pass) warn(format string, args ...any) {
+	ps.Observer.Warn("", "", fmt.Sprintf(format, args...))
+}
+
+func (ps *pass) calls() calls.Counts {
+	if ps.Desk == nil {
+		return calls.Counts{}
+	}
+	return ps.Desk.Counts()
+}
+
+// remember lets the pass reuse stages of the book's last run and baseline, and returns those.
+func (ps *pass) remember(book *history.Book) (last, baseline *history.Run, err error) {
+	if last, err = book.Run(book.Last); err != nil {
+		return nil, nil, err
+	}
+	if baseline = last; book.Baseline != book.Last {
+		baseline, err = book.Run(book.Baseline)
+	}
+	for _, run := range []*history.Run{baseline, last} {
+		if run != nil {
+			ps.Earlier = append(ps.Earlier, run)
+		}
+	}
+	return last, baseline, err
+}
+
+func (ps *pass) stages(ctx context.Context) (*history.Run, sched.Result) {
+	run := &history.Run{Started: time.Now(), Flow: version.Number, Commit: version.Commit(), Vars: ps.Pipeline.Vars, Given: ps.Pipeline.Given}
+	result := sched.Run(ctx, ps.scope.nodes, ps.Options)
+	run.Stages = result.Stages
+	return run, result
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/query"
+	"github.com/flow/flow/store"
+)
+
+// A Plan is what a run would do.
+type Plan struct {
+	Stages []*PlannedStage `json:"stages"`
+	// Outputs lists those that would be rendered, and written if they differ.
+	Outputs []string `json:"outputs"`
+	run     *history.Run
+}
+
+// A PlannedStage counts a stage's tasks.
+type PlannedStage struct {
+	Name string `json:"name"`
+	// Run tasks will run. UpTo more may, once their inputs exist; with Uncounted, how many is not yet known.
+	Run       int  `json:"run"`
+	UpTo      int  `json:"up_to"`
+	Uncounted bool `json:"uncounted,omitempty"`
+	Cached    int  `json:"cached"`
+	Skipped   int  `json:"skipped"`
+	Failed    int  `json:"failed"`
+	// New says that the stage has never run.
+	New      bool              `json:"new,omitempty"`
+	Reasons  []string          `json:"reasons"`
+	Failures []history.Failure `json:"failures,omitempty"`
+	// Tasks are the ids of those that will or may run.
+	Tasks []string `json:"-"`
+}
+
+// Total is the number of the stage's tasks.
+func (s *PlannedStage) Total() int { return s.Run + s.UpTo + s.Cached + s.Skipped + s.Failed }
+
+// PlanOptions say what to plan.
+type PlanOptions struct {
+	Scope
+	Means
+	// Item, if set, narrows the reasons to the task that makes it.
+	Item string
+}
+
+// Plan makes the pass that Run would, on a throw-away layer over the book's store.
+func (p *Project) Plan(ctx context.Context, book *history.Book, options PlanOptions) (_ *Plan, err error) {
+	s, err := p.resolve(options.Scope)
+	if err != nil {
+		return nil, err
+	}
+	layer, err := store.Overlay(book.Store)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, layer.Close()) }()
+	options.Calls.Dry, options.Executor = true, nil
+	ps, err := p.newPass(layer, s, options.Means, book.Stats)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, ps.close()) }()
+	ps.Options.Plan = true
+	last, baseline, err := ps.remember(book)
+	if err != nil {
+		return nil, err
+	}
+	run, result := ps.stages(ctx)
+	if result.Lost != nil {
+		return nil, fmt.Errorf("%w; `flow run` will recompute it", result.Lost)
+	} else if result.Stopped != nil {
+		return nil, result.Stopped
+	}
+
+	plan := &Plan{Stages: []*PlannedStage{}, run: run}
+	before := cmp.Or(baseline, last)
+	explainer := query.NewExplainer(layer, before, run)
+	for _, stage := range run.Stages {
+		planned, err := ps.planStage(stage, explainer, options.Item)
+		if err != nil {
+			return nil, err
+		}
+		planned.New = before.Stage(stage.Name) == nil
+		plan.Stages = append(plan.Stages, planned)
+	}
+	plan.Outputs, err = ps.staleOutputs(run)
+	return plan, err
+}
+
+func (ps *pass) planStage(s *history.Stage, explainer *query.Explainer, id string) (*PlannedStage, error) {
+	planned := &PlannedStage{
+		Name: s.Name, Run: s.Due, UpTo: s.Waiting, Uncounted: s.Uncounted, Cached: s.Cached,
+		Skipped: s.Skipped, Failed: s.Failed, Failures: s.Failures, Reasons: []string{},
+	}
+	if s.Due+s.Waiting == 0 {
+		return planned, nil
+	}
+	tasks, err := s.Tasks(ps.Store)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tasks {
+		if (t.Ran || t.State == item.Pending) && (id == "" || t.ID == "" || item.Within(id, t.ID)) {
+			planned.Tasks = append(planned.Tasks, t.ID)
+		}
+	}
+	if ps.scope.forced[s.Name] {
+		planned.Reasons = []string{"it is forced"}
+	} else if len(planned.Tasks) > 0 {
+		planned.Reasons = explainer.Reasons(s.Name, planned.Tasks)
+	}
+	return planned, nil
+}
+
+func (ps *pass) staleOutputs(run *history.Run) ([]string, error) {
+	stale := []string{}
+	r := newResults(run, ps.Store)
+	for _, o := range ps.Pipeline.Outputs {
+		record := ps.outputRecord(r, o)
+		if record == nil || ps.scope.selection != nil {
+			continue
+		}
+		before, err := ps.lastWritten(ps.Store, o.Path)
+		if err != nil {
+			return nil, err
+		}
+		if record.Waiting || !ps.current(o, record, before) {
+			stale = append(stale, record.Path)
+		}
+	}
+	return stale, nil
+}
+
+// Stage returns the stage of that name, or nil.
+func (p *Plan) Stage(name string) *PlannedStage {
+	for _, s := range p.Stages {
+		if s.Name == name {
+			return s
+		}
+	}
+	return nil
+}

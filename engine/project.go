@@ -1,0 +1,92 @@
+// Package engine loads, plans, runs and verifies pipelines. It knows no stage by name.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/output"
+	"github.com/flow/flow/engine/snapshot"
+	"github.com/flow/flow/store"
+)
+
+// A Place is where a pipeline and its store are. Its paths are absolute.
+type Place struct {
+	File, StoreDir string
+	// StoreOptions say who is asking, and how to tell them of waits and damage.
+	StoreOptions store.Options
+}
+
+// Locate returns a pipeline's place. Without storeDir, the store is .flow beside it.
+func Locate(file, storeDir string) (Place, error) {
+	if storeDir == "" {
+		storeDir = filepath.Join(filepath.Dir(file), ".flow")
+	}
+	file, fileErr := filepath.Abs(file)
+	storeDir, storeErr := filepath.Abs(storeDir)
+	return Place{File: file, StoreDir: storeDir}, errors.Join(fileErr, storeErr)
+}
+
+// Dir is the pipeline's folder.
+func (p Place) Dir() string { return filepath.Dir(p.File) }
+
+// Name is what the store calls the pipeline. It survives a move of the project with its store.
+func (p Place) Name() string { return p.nameOf(p.File) }
+
+func (p Place) nameOf(path string) string { return snapshot.Relative(filepath.Dir(p.StoreDir), path) }
+
+// LockFile is NAME.lock beside the pipeline.
+func (p Place) LockFile() string { return p.sibling(".lock") }
+
+// CallsFile is NAME.calls.jsonl beside the pipeline.
+func (p Place) CallsFile() string { return p.sibling(".calls.jsonl") }
+
+func (p Place) sibling(ending string) string {
+	return strings.TrimSuffix(p.File, filepath.Ext(p.File)) + ending
+}
+
+// Read opens the pipeline's history without disturbing a run. Where there is no
+// store the book is empty, and none is made. The caller closes the book's Store.
+func (p Place) Read(ctx context.Context) (*history.Book, error) {
+	st, err := store.OpenReader(ctx, p.StoreDir, p.StoreOptions)
+	if errors.Is(err, store.ErrNotFound) {
+		st, err = store.Overlay(nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	book, err := history.Open(st, p.Name())
+	if err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
+	return book, nil
+}
+
+// A Project is a loaded pipeline.
+type Project struct {
+	Place
+	Pipeline *lang.Pipeline
+}
+
+// Load reads the pipeline. Its mistakes come back together, as *lang.Errors.
+func (p Place) Load(config lang.Config) (*Project, error) {
+	config.OutputOptions = output.NewOptions
+	pipeline, err := lang.Load(p.File, config)
+	if err != nil {
+		return nil, err
+	}
+	return &Project{Place: p, Pipeline: pipeline}, nil
+}
+
+// A UsageError is a mistake in what was asked for, found before any work.
+type UsageError struct{ error }
+
+func (e UsageError) Unwrap() error { return e.error }
+
+// Usagef returns a UsageError.
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }

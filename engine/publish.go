@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/output"
+	"github.com/flow/flow/engine/snapshot"
+	"github.com/flow/flow/internal/atomicfile"
+	"github.com/flow/flow/store"
+)
+
+// publish brings the outputs on disk up to date, and returns the paths of those that changed.
+func (ps *pass) publish(r *results) (written []string, _ error) {
+	for _, o := range ps.Pipeline.Outputs {
+		record := ps.outputRecord(r, o)
+		if record == nil {
+			continue
+		}
+		r.run.Outputs = append(r.run.Outputs, record)
+		if record.Waiting {
+			continue
+		}
+		before, err := ps.lastWritten(ps.Store, o.Path)
+		if err != nil {
+			return written, err
+		}
+		if ps.current(o, record, before) {
+			record.Files = before.Files
+			continue
+		}
+		files, err := r.render(o, record)
+		if err != nil {
+			return written, err
+		}
+		if record.Error != "" {
+			continue
+		}
+		changed, err := ps.replace(o, files, record, before)
+		if changed {
+			written = append(written, record.Path)
+		}
+		if item.Lost(err) {
+			return written, err
+		} else if err != nil {
+			record.Error = err.Error()
+		} else if before.Key != record.Key {
+			if err := history.Set(ps.Store, history.Written, []byte(ps.nameOf(o.Path)), record); err != nil {
+				return written, err
+			}
+		}
+	}
+	return written, nil
+}
+
+// lastWritten is what a run last put at a path.
+func (p *Project) lastWritten(st store.Reader, path string) (history.Output, error) {
+	written, _, err := history.Get[history.Output](st, history.Written, []byte(p.nameOf(path)))
+	return written, err
+}
+
+// current reports whether an output is on disk as these results were last written.
+func (ps *pass) current(o *lang.Output, record *history.Output, before history.Output) bool {
+	return before.Key == record.Key && !slices.ContainsFunc(before.Files, func(file history.File) bool {
+		ref, err := ps.Files.Digest(filepath.Join(o.Path, file.Name))
+		return err != nil || ref.Digest != file.Digest
+	})
+}
+
+func (ps *pass) replace(o *lang.Output, files []output.File, record *history.Output, before history.Output) (changed bool, _ error) {
+	ours := make(map[string]store.Digest, len(before.Files))
+	for _, file := range before.Files {
+		ours[file.Name] = file.Digest
+	}
+	for i, file := range files {
+		path := filepath.Join(o.Path, file.Name)
+		wrote, known := ours[file.Name]
+		delete(ours, file.Name)
+		onDisk, err := ps.Files.Digest(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return changed, err
+		case onDisk.Digest == record.Files[i].Digest:
+			continue
+		case onDisk.Digest != wrote:
+			if err := ps.keepEdited(path, onDisk.Digest, known); err != nil {
+				return changed, err
+			}
+		}
+		content, err := file.Value.Open()
+		if err != nil {
+			return changed, err
+		}
+		if err := errors.Join(atomicfile.Write(path, content), content.Close()); err != nil {
+			return changed, err
+		}
+		changed = true
+	}
+	for name, wrote := range ours {
+		path := filepath.Join(o.Path, name)
+		if onDisk, err := ps.Files.Digest(path); err == nil && onDisk.Digest != wrote {
+			ps.warn("%s is no longer an output, and stays because it was edited", snapshot.Relative(ps.Dir(), path))
+		} else if err == nil {
+			if err := os.Remove(path); err != nil {
+				return changed, err
+			}
+			// Removing a folder fails unless it is empty.
+			for dir := filepath.Dir(path); dir != o.Path && inside(dir, o.Path) && os.Remove(dir) == nil; {
+				dir = filepath.Dir(dir)
+			}
+			changed = true
+		}
+	}
+	return changed, nil
+}
+
+// keepEdited copies a file that flow did not write to NAME.edited.EXT, or to the first such name that is free.
+func (ps *pass) keepEdited(path string, digest store.Digest, known bool) error {
+	extension := filepath.Ext(path)
+	stem := strings.TrimSuffix(path, extension)
+	kept := stem + ".edited" + extension
+	for n := 2; ; n++ {
+		other, err := ps.Files.Digest(kept)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && other.Digest == digest {
+			break
+		} else if err != nil {
+			return err
+		}
+		kept = fmt.Sprintf("%s.edited-%d%s", stem, n, extension)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(atomicfile.Write(kept, file), file.Close()); err != nil {
+		return err
+	}
+	what := "was edited by hand"
+	if !known {
+		what = "was there already, and differs"
+	}
+	ps.warn("%s %s; it is kept as %s", snapshot.Relative(ps.Dir(), path), what, filepath.Base(kept))
+	return nil
+}

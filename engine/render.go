@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/output"
+	"github.com/flow/flow/engine/snapshot"
+	"github.com/flow/flow/engine/stage"
+)
+
+func outputName(o *lang.Output) string { return "output." + o.Name }
+
+// outputNeeds reads a bare stage as its result that is named like the format, if it has one: plot.x to x.png.
+func outputNeeds(o *lang.Output) []lang.Ref {
+	if o.Ref == nil {
+		return o.Value.Needs()
+	}
+	ref := *o.Ref
+	format := strings.ToLower(strings.TrimPrefix(cmp.Or(o.Options.(*output.Options).Format, filepath.Ext(o.Path)), "."))
+	if ref.Bare && slices.ContainsFunc(ref.Node.Spec.Results, func(r stage.Result) bool { return r.Name == format && format != "" }) {
+		ref.Result = format
+	}
+	return []lang.Ref{ref}
+}
+
+// outputRecord begins an output's record, or returns nil if the run left out a stage that it needs.
+func (p *Project) outputRecord(r *results, o *lang.Output) *history.Output {
+	n := r.needs(p.Pipeline, outputName(o), outputNeeds(o))
+	if n.absent {
+		return nil
+	}
+	return &history.Output{
+		Name: outputName(o), Path: snapshot.Relative(p.Dir(), o.Path), Needs: n.addresses,
+		Key:   key.New("output").Number(output.Version).Digest(n.key).Key(),
+		Error: n.incomplete, Waiting: n.incomplete != "",
+	}
+}
+
+// render makes an output's files, and notes them or its mistake in the record. It fails only on damage.
+func (r *results) render(o *lang.Output, record *history.Output) ([]output.File, error) {
+	files, err := r.files(o)
+	for i := 0; err == nil && i < len(files); i++ {
+		file := history.File{Name: files[i].Name}
+		file.Digest, err = item.DigestOf(files[i].Value)
+		record.Files = append(record.Files, file)
+	}
+	if item.Lost(err) {
+		return nil, err
+	}
+	if err != nil {
+		record.Files, record.Error = nil, err.Error()
+	}
+	return files, r.lost
+}
+
+func (r *results) files(o *lang.Output) ([]output.File, error) {
+	options := o.Options.(*output.Options)
+	if o.Ref != nil {
+		items, err := r.items(outputNeeds(o)[0])
+		if err != nil {
+			return nil, err
+		}
+		return output.Render(o.Path, o.Folder, items, options)
+	}
+	value, err := o.Value.Eval(r.rows)
+	if err != nil {
+		return nil, err
+	}
+	if o.Folder {
+		return output.RenderValue(o.Path+"/", value, options)
+	}
+	return output.RenderValue(o.Path, value, options)
+}

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/version"
+	"github.com/flow/flow/store"
+	"github.com/flow/flow/table"
+)
+
+// results gives a run's collections to its outputs and checks.
+type results struct {
+	run    *history.Run
+	store  store.Reader
+	tables map[history.Input]*table.Table
+	// lost is damage that was met while an expression, which may swallow errors, was evaluated.
+	lost error
+}
+
+func newResults(run *history.Run, st store.Reader) *results {
+	return &results{run: run, store: st, tables: map[history.Input]*table.Table{}}
+}
+
+func addressOf(ref lang.Ref) history.Input {
+	return history.Input{Stage: ref.Node.Name, Result: ref.Result}
+}
+
+func (r *results) items(ref lang.Ref) ([]stage.Item, error) {
+	items, err := r.run.Stage(ref.Node.Name).Result(ref.Result).Load(r.store)
+	return item.Values(items, r.store), err
+}
+
+func (r *results) rows(ref lang.Ref) (*table.Table, error) {
+	if rows := r.tables[addressOf(ref)]; rows != nil {
+		return rows, nil
+	}
+	items, err := r.items(ref)
+	if err == nil {
+		r.tables[addressOf(ref)], err = stage.Rows(items, stage.AllLabels)
+	}
+	if item.Lost(err) {
+		r.lost = err
+	}
+	return r.tables[addressOf(ref)], err
+}
+
+// needs is what an output or a check reads.
+type needs struct {
+	addresses []history.Input
+	// key covers them, and the whole of the pipeline's text.
+	key key.Key
+	// absent says that one was outside the run, and incomplete names one that has holes.
+	absent     bool
+	incomplete string
+}
+
+func (r *results) needs(pipeline *lang.Pipeline, name string, refs []lang.Ref) needs {
+	var n needs
+	b := key.New("reader").Text(pipeline.Fingerprint, name, version.Number)
+	for _, ref := range refs {
+		address := addressOf(ref)
+		n.addresses = append(n.addresses, address)
+		result := r.run.Stage(address.Stage).Result(address.Result)
+		if result == nil {
+			n.absent = true
+			continue
+		}
+		if result.Holes > 0 {
+			n.incomplete = fmt.Sprintf("it needs all of %s", address)
+		}
+		b.Digest(result.Digest)
+	}
+	n.key = b.Key()
+	return n
+}
+
+// checks evaluates the pipeline's claims, but for those that last made of the same results. last may be nil.
+func (r *results) checks(pipeline *lang.Pipeline, last *history.Run) ([]*history.Check, error) {
+	var checks []*history.Check
+	for _, c := range pipeline.Checks {
+		n := r.needs(pipeline, c.Name, slices.Concat(c.Condition.Needs(), c.Message.Needs()))
+		check := &history.Check{Name: c.Name, Key: n.key, Needs: n.addresses}
+		switch earlier := last.Check(n.key); {
+		case n.absent:
+			continue
+		case n.incomplete != "":
+			check.Outcome, check.Message = history.Untried, n.incomplete
+		case earlier != nil:
+			check = earlier
+		default:
+			check.Outcome, check.Message = r.evaluate(c)
+		}
+		checks = append(checks, check)
+	}
+	return checks, r.lost
+}
+
+func (r *results) evaluate(c *lang.Check) (history.Outcome, string) {
+	holds, err := c.Condition.Eval(r.rows)
+	if err != nil {
+		return history.Broken, "it could not be evaluated: " + err.Error()
+	}
+	message, err := c.Message.Eval(r.rows)
+	if err != nil {
+		message = "its message could not be evaluated: " + err.Error()
+	}
+	if holds != true {
+		return history.Broken, fmt.Sprint(message)
+	}
+	return history.Passed, fmt.Sprint(message)
+}

@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/engine/audit"
+	"github.com/flow/flow/engine/calls"
+	"github.com/flow/flow/engine/gc"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/store"
+)
+
+// RunOptions say what to run, and how.
+type RunOptions struct {
+	Scope
+	Means
+	// Locked leaves the outputs alone, and fails, if a result is not the lock's.
+	Locked bool
+}
+
+// A Report is what came of a run.
+type Report struct {
+	*history.Run
+	// Written lists the outputs whose files changed.
+	Written []string
+	Calls   calls.Counts
+	// Stopped is why the run ended early.
+	Stopped error
+	// Audit compares the results with the lock, if that was asked for.
+	Audit *audit.Report
+}
+
+// OK reports whether all that was asked for was done, and holds.
+func (r *Report) OK() bool {
+	return (r.Status == history.Complete || r.Status == history.Partial) && (r.Audit == nil || r.Audit.First() == nil) &&
+		!slices.ContainsFunc(r.Checks, func(c *history.Check) bool { return c.Outcome == history.Broken })
+}
+
+// Run brings the pipeline's results and outputs up to date. Failed tasks are in the report, and are no error.
+func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err error) {
+	s, err := p.resolve(options.Scope)
+	if err != nil {
+		return nil, err
+	}
+	var lock *audit.Lock
+	if options.Locked {
+		if lock, err = audit.Read(p.LockFile()); err != nil {
+			return nil, Usagef("--locked needs a lock: %w", err)
+		}
+	}
+	st, err := store.Open(ctx, p.StoreDir, p.StoreOptions)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, st.Close()) }()
+	r := &running{store: st, lock: lock}
+	if st.Suspect() {
+		if err := r.repair(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if r.book, err = history.Open(st, p.Name()); err != nil {
+		return nil, err
+	}
+	if r.pass, err = p.newPass(st, s, options.Means, r.book.Stats); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, r.close()) }()
+	if r.last, _, err = r.remember(r.book); err != nil {
+		return nil, err
+	}
+	return r.run(ctx)
+}
+
+type running struct {
+	*pass
+	store    *store.Store
+	book     *history.Book
+	last     *history.Run
+	lock     *audit.Lock
+	repaired bool
+}
+
+// maxRepairs ends a run on a disk that keeps spoiling what is written.
+const maxRepairs = 3
+
+func (r *running) run(ctx context.Context) (*Report, error) {
+	var report *Report
+	for attempt := 0; ; attempt++ {
+		next, err := r.attempt(ctx)
+		next.continues(report)
+		report = next
+		if err == nil {
+			break
+		}
+		if !item.Lost(err) || attempt == maxRepairs {
+			return nil, err
+		}
+		r.warn("%v; it will be recomputed", err)
+		if err := r.repair(ctx); err != nil {
+			return nil, err
+		}
+	}
+	report.Calls, report.Took, report.Status = r.calls(), time.Since(report.Started), r.status(report)
+	if selection := r.scope.selection; selection != nil && !selection.Matched() && report.Status == history.Partial && len(selection.Globs) > 0 {
+		return nil, Usagef("no item's id matches %q", selection.Globs)
+	}
+	if err := r.record(report.Run); err != nil && report.Stopped == nil {
+		return nil, err
+	}
+	return report, nil
+}
+
+func (r *running) repair(ctx context.Context) error {
+	r.repaired = true
+	return gc.Repair(ctx, r.store)
+}
+
+func (r *running) attempt(ctx context.Context) (*Report, error) {
+	run, result := r.stages(ctx)
+	report := &Report{Run: run, Stopped: result.Stopped}
+	if result.Stopped != nil {
+		return report, nil
+	}
+	if result.Lost != nil || r.scope.selection != nil {
+		return report, result.Lost
+	}
+	results := newResults(run, r.Store)
+	var err error
+	if run.Checks, err = results.checks(r.Pipeline, r.last); err != nil {
+		return report, err
+	}
+	if r.lock != nil {
+		if report.Audit, err = r.compareWithLock(run); err != nil || report.Audit.First() != nil {
+			return report, err
+		}
+	}
+	report.Written, err = r.publish(results)
+	return report, err
+}
+
+func (r *running) compareWithLock(run *history.Run) (*audit.Report, error) {
+	lock := *r.lock
+	lock.Values = r.Store
+	if len(r.scope.nodes) < len(r.Pipeline.Nodes) {
+		lock.Stages = slices.DeleteFunc(slices.Clone(lock.Stages), func(s *audit.Stage) bool { return run.Stage(s.Name) == nil })
+	}
+	return audit.Trial{Baseline: &lock, Run: run, Store: r.Store}.Judge()
+}
+
+// continues counts the work of an attempt that met damage as this run's.
+func (r *Report) continues(earlier *Report) {
+	if earlier == nil {
+		return
+	}
+	r.Started, r.Written = earlier.Started, append(earlier.Written, r.Written...)
+	for i, s := range r.Stages {
+		ran := min(earlier.Stages[i].Ran, s.Cached)
+		s.Ran, s.Cached = s.Ran+ran, s.Cached-ran
+	}
+}
+
+func (r *running) status(report *Report) history.Status {
+	switch {
+	case report.Stopped != nil:
+		return history.Stopped
+	case report.Counts().Failed > 0, report.Audit != nil && report.Audit.First() != nil,
+		slices.ContainsFunc(report.Outputs, func(o *history.Output) bool { return o.Error != "" }):
+		return history.Failed
+	case r.scope.selection != nil || len(r.scope.nodes) < len(r.Pipeline.Nodes):
+		return history.Partial
+	}
+	return history.Complete
+}
+
+// record keeps the run, unless it is the last one over again: a run with nothing to do writes nothing.
+func (r *running) record(run *history.Run) error {
+	repeats := !r.repaired && run.Repeats(r.last)
+	if repeats {
+		run.Number = r.last.Number
+		if !r.Files.WorthSaving() {
+			return nil
+		}
+	} else if err := r.book.Add(r.Store, run); err != nil {
+		return err
+	}
+	var err error
+	if r.book.Stats, err = r.Files.Save(run.Status == history.Complete); err != nil {
+		return err
+	}
+	if err := errors.Join(r.book.SaveHead(r.Store), r.Store.Flush()); err != nil {
+		return fmt.Errorf("the run could not be saved: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/engine/audit"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/sched"
+	"github.com/flow/flow/store"
+)
+
+// VerifyOptions say how to audit.
+type VerifyOptions struct {
+	Means
+	// Sample, if set, recomputes only that many items of each stage.
+	Sample *audit.Sample
+	// Tolerance, if set, replaces the usual ones for floats.
+	Tolerance *audit.Tolerance
+}
+
+// Verify recomputes the pipeline from its sources, with an empty cache and the
+// recorded replies, and compares it with the lock or else the last complete run.
+func (p Place) Verify(ctx context.Context, config lang.Config, options VerifyOptions) (_ *audit.Report, err error) {
+	book, err := p.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, book.Store.Close()) }()
+	baseline, against, err := p.baseline(book)
+	if err != nil {
+		return nil, err
+	}
+	config.Pinned = baseline.GivenVars()
+	project, err := p.Load(config)
+	if err != nil {
+		return nil, err
+	}
+	layer, err := uncached(book.Store)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, layer.Close()) }()
+
+	s := &scope{nodes: project.Pipeline.Nodes, listings: sched.List(project.Pipeline.Nodes)}
+	if sample := options.Sample; sample != nil {
+		s.selection = &sched.Selection{Limit: sample.Size, Sample: true, Seed: sample.Seed, Gathers: func(*lang.Node) bool { return true }}
+	}
+	options.Calls.Replay = true
+	ps, err := project.newPass(layer, s, options.Means, store.Digest{})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, ps.close()) }()
+	report, err := ps.audit(ctx, audit.Trial{Baseline: baseline, Store: layer, Tolerance: options.Tolerance}, book.Store)
+	if err != nil {
+		return nil, err
+	}
+	report.Against, report.Sample = against, options.Sample
+	return report, nil
+}
+
+func (p Place) baseline(book *history.Book) (_ *audit.Lock, name string, _ error) {
+	lock, err := audit.Read(p.LockFile())
+	if err == nil {
+		lock.Values = book.Store
+		return lock, filepath.Base(p.LockFile()), nil
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, "", UsageError{err}
+	}
+	run, err := book.Run(book.Baseline)
+	if err != nil {
+		return nil, "", err
+	} else if run == nil {
+		return nil, "", Usagef("there is nothing to verify against: no %s, and %w", filepath.Base(p.LockFile()), ErrNoRun)
+	}
+	lock, err = audit.FromRun(run, book.Store)
+	return lock, fmt.Sprintf("run %d", run.Number), err
+}
+
+func (ps *pass) audit(ctx context.Context, trial audit.Trial, home store.Reader) (*audit.Report, error) {
+	run, result := ps.stages(ctx)
+	if err := errors.Join(result.Stopped, result.Lost); err != nil {
+		return nil, err
+	}
+	calls, ended := ps.calls(), time.Now()
+	r := newResults(run, ps.Store)
+	var err error
+	if run.Checks, err = r.checks(ps.Pipeline, nil); err != nil {
+		return nil, err
+	}
+	for _, o := range ps.Pipeline.Outputs {
+		record := ps.outputRecord(r, o)
+		if run.Outputs = append(run.Outputs, record); !record.Waiting {
+			if _, err := r.render(o, record); err != nil {
+				return nil, err
+			}
+		}
+	}
+	trial.Run, trial.OnDisk = run, ps.diskLooker(home)
+	trial.Repeats = func(s *history.Stage, id string) bool {
+		// A result that holds the time in seconds must get the chance to differ.
+		time.Sleep(time.Until(ended.Add(1100 * time.Millisecond)))
+		return ps.repeats(ctx, s, id)
+	}
+	report, err := trial.Judge()
+	if err != nil {
+		return nil, err
+	}
+	report.Calls = calls
+	return report, context.Cause(ctx)
+}
+
+// A quick task is tried a few more times, since one that draws from few outcomes may repeat by chance.
+const (
+	maxRepeats  = 5
+	repeatsTime = 3 * time.Second
+)
+
+// repeats runs the task that made an item again, and reports whether the stage's results stay the same.
+func (ps *pass) repeats(ctx context.Context, s *history.Stage, id string) bool {
+	targets, _ := ps.find([]string{s.Name}) // it has just run
+	options := ps.Options
+	options.Observer = sched.Silent{}
+	options.Force = func(name, task string) bool {
+		return name == s.Name && (s.Gather || task == "" || item.Within(id, task))
+	}
+	for began, n := time.Now(), 0; n < maxRepeats && time.Since(began) < repeatsTime; n++ {
+		again := (&history.Run{Stages: sched.Run(ctx, ps.Pipeline.Upstream(targets...), options).Stages}).Stage(s.Name)
+		if again == nil || !slices.EqualFunc(s.Results, again.Results, func(a, b history.Result) bool { return a.Unrepeatable || a == b }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (ps *pass) diskLooker(home store.Reader) func(*history.Output, string) audit.DiskFile {
+	written := map[string]map[history.File]bool{}
+	return func(o *history.Output, name string) audit.DiskFile {
+		path := sched.Locate(ps.Dir(), o.Path)
+		if written[path] == nil {
+			written[path] = map[history.File]bool{}
+			last, _ := ps.lastWritten(home, path) // it only refines a reason
+			for _, file := range last.Files {
+				written[path][file] = true
+			}
+		}
+		ref, err := ps.Files.Digest(filepath.Join(path, name))
+		return audit.DiskFile{Exists: !errors.Is(err, fs.ErrNotExist), Digest: audit.PinOf(ref.Digest), FromRun: written[path][history.File{Name: name, Digest: ref.Digest}]}
+	}
+}
