@@ -1,0 +1,23 @@
+# Everything here needs only Go and make, unless it says otherwise.
+export CGO_ENABLED = 0
+COMMIT := $(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)
+LDFLAGS := -X github.com/flow/flow/internal/version.commit=$(COMMIT)
+
+.PHONY: run build test atlas docs
+
+# The starter pipeline, on twelve short stories.
+run: build
+	bin/flow run pipelines/starter.hcl
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/flow ./cmd/flow
+
+test:
+	go test ./...
+
+# The 92 stories, from Project Gutenberg or from the folder or URL in FLOW_MIRROR.
+atlas: build
+	bin/flow run pipelines/atlas.hcl
+
+docs: build
+	bin/flow stages --markdown > docs/stages.md

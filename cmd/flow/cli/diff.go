@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/console"
+	"github.com/flow/flow/engine"
+	"github.com/flow/flow/engine/audit"
+	"github.com/flow/flow/engine/history"
+)
+
+type diffDocument struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	audit.Difference
+}
+
+func (a *app) diffCommand() *cobra.Command {
+	items, cells := positive(5), positive(3)
+	cmd := &cobra.Command{
+		Use:   "diff [FILE] [FROM [TO]]",
+		Short: "Show what differs between two runs or locks, down to the cell",
+		Long: `Compare two runs or locks. Each is a number from "flow log", a lock file, or "lock" for the pipeline's own.
+TO is the last run unless given, and FROM the complete run before that. Cells are shown where the store or the lock has both values.`,
+		Example: `  flow diff study.hcl
+  flow diff study.hcl 3 7
+  flow diff study.hcl lock
+  flow diff submitted.lock revised.lock`,
+		Args: cobra.MaximumNArgs(3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place, sides, err := a.diffPlace(args)
+			if err != nil {
+				return err
+			}
+			var diff diffDocument
+			if err := withBook(cmd, place, func(book *history.Book) error {
+				from, to, err := diffSides(place, book, sides, &diff)
+				if err == nil {
+					diff.Difference = audit.Diff(from, to, int(items), int(cells))
+				}
+				return err
+			}); err != nil {
+				return err
+			}
+			return a.print(diff, func() { a.printDiff(diff, int(items)) })
+		},
+	}
+	cmd.Flags().Var(&items, "items", "look into the first `N` differing items of each stage")
+	cmd.Flags().Var(&cells, "cells", "show the first `N` differing cells of each item")
+	return cmd
+}
+
+// diffPlace needs no pipeline for two lock files. A store beside the second may still have their values.
+func (a *app) diffPlace(args []string) (engine.Place, []string, error) {
+	if len(args) > 0 && filepath.Ext(args[0]) == ".lock" {
+		place, err := a.locate(strings.TrimSuffix(args[len(args)-1], ".lock") + ".hcl")
+		if len(args) == 1 {
+			place, _, err = a.place(nil)
+		}
+		return place, args, err
+	}
+	return a.place(args)
+}
+
+func diffSides(place engine.Place, book *history.Book, sides []string, diff *diffDocument) (from, to *audit.Lock, err error) {
+	if len(sides) > 2 {
+		return nil, nil, engine.Usagef("name at most two runs or locks")
+	}
+	sides = append(sides, "", "")
+	if sides[0] == "" {
+		if err := book.Backwards(func(run *history.Run) bool {
+			if run.Number < book.Last && run.Status == history.Complete {
+				sides[0] = strconv.Itoa(run.Number)
+			}
+			return sides[0] == ""
+		}); err != nil {
+			return nil, nil, err
+		}
+		if _, err := os.Stat(place.LockFile()); err == nil {
+			sides[0] = cmp.Or(sides[0], "lock")
+		}
+		if sides[0] == "" {
+			return nil, nil, engine.Usagef("there is no earlier run or lock to compare with")
+		}
+	}
+	if from, diff.From, err = diffSide(place, book, sides[0]); err != nil {
+		return nil, nil, err
+	}
+	to, diff.To, err = diffSide(place, book, cmp.Or(sides[1], strconv.Itoa(book.Last)))
+	return from, to, err
+}
+
+func diffSide(place engine.Place, book *history.Book, side string) (_ *audit.Lock, name string, _ error) {
+	if number, err := strconv.Atoi(side); err == nil {
+		run, err := numbered(book, number)
+		if err != nil {
+			return nil, "", err
+		}
+		lock, err := audit.FromRun(run, book.Store)
+		return lock, "run " + side, err
+	}
+	if side == "lock" {
+		side = shown(place.LockFile())
+	}
+	lock, err := audit.Read(side)
+	if err != nil {
+		return nil, "", engine.Usagef("%w", err)
+	}
+	lock.Values = book.Store
+	return lock, side, nil
+}
+
+func (a *app) printDiff(diff diffDocument, shownItems int) {
+	if len(diff.Vars)+len(diff.Stages)+len(diff.Checks) == 0 {
+		a.out.Printf("Nothing differs between %s and %s.", diff.From, diff.To)
+		return
+	}
+	line := func(format string, args ...any) { a.out.Printf("%s", console.Printable(fmt.Sprintf(format, args...))) }
+	a.out.Printf("From %s to %s:", diff.From, diff.To)
+	for _, change := range diff.Vars {
+		line("var.%s", change)
+	}
+	for _, s := range diff.Stages {
+		name := a.out.Paint(console.Bold, s.Name)
+		if s.Change != audit.Changed {
+			a.out.Printf("%s %s", name, s.Change)
+			continue
+		}
+		a.out.Printf("%s: %s of %s differ", name, console.Number(len(s.Items)), console.Count(len(s.Items)+s.Same, "item"))
+		for _, change := range s.Recipe {
+			line("  %s", change)
+		}
+		for _, it := range s.Items[:min(shownItems, len(s.Items))] {
+			line("  %s", strings.Join(strings.Fields(it.Result+" "+it.ID+" "+string(it.Change)), " "))
+			for _, cell := range it.Cells {
+				line("    %s", cell)
+			}
+			if more := it.CellCount - len(it.Cells); more > 0 {
+				line("    and %s more", console.Number(more))
+			}
+		}
+		if more := len(s.Items) - shownItems; more > 0 {
+			line("  and %s more", console.Number(more))
+		}
+	}
+	for _, change := range diff.Checks {
+		line("check %s", change)
+	}
+}

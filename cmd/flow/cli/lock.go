@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/console"
+)
+
+func (a *app) lockCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "lock [FILE]",
+		Short: "Pin the last run in a file that anyone can verify",
+		Long: `Write NAME.lock beside the pipeline: the digest of every result of the last complete run, its variables, and
+its small final tables. Commit it. It is written afresh each time, which also mends a merge conflict.`,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFile,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place, err := a.onlyPlace(args)
+			if err != nil {
+				return err
+			}
+			config, err := a.config()
+			if err != nil {
+				return err
+			}
+			locked, err := place.Lock(cmd.Context(), config)
+			if err != nil {
+				return err
+			}
+			for _, warning := range locked.Warnings {
+				a.err.Warnf("%s", warning)
+			}
+			locked.File = shown(locked.File)
+			return a.print(locked, func() {
+				verb := map[bool]string{true: "now pins", false: "already pins"}[locked.Changed]
+				a.out.Printf("%s %s run %d: %s of %s.", locked.File, verb, locked.Run, console.Count(locked.Items, "item"), console.Count(locked.Stages, "stage"))
+			})
+		},
+	}
+	a.addVarFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/console"
+	"github.com/flow/flow/engine/audit"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/query"
+)
+
+const timeLayout = "2006-01-02 15:04"
+
+type logEntry struct {
+	Run      int               `json:"run"`
+	Started  time.Time         `json:"started"`
+	Seconds  float64           `json:"seconds"`
+	Status   history.Status    `json:"status"`
+	Baseline bool              `json:"baseline"`
+	Flow     string            `json:"flow"`
+	Vars     map[string]string `json:"vars"`
+	history.Counts
+	Edits  []string        `json:"edits"`
+	Stages []stageDocument `json:"stages"`
+}
+
+func (a *app) logCommand() *cobra.Command {
+	limit := positive(20)
+	cmd := &cobra.Command{
+		Use:   "log [FILE]",
+		Short: "List past runs, and the edits behind them",
+		Long:  "List a pipeline's runs, newest first. A run that had nothing to do leaves no entry. * marks the baseline: the last complete run.",
+		Args:  cobra.MaximumNArgs(1), ValidArgsFunction: completeFile,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place, err := a.onlyPlace(args)
+			if err != nil {
+				return err
+			}
+			var entries []logEntry
+			if err := withBook(cmd, place, func(book *history.Book) error {
+				entries, err = readLog(book, int(limit))
+				return err
+			}); err != nil {
+				return err
+			}
+			return a.print(map[string]any{"runs": entries}, func() { a.printLog(entries) })
+		},
+	}
+	cmd.Flags().VarP(&limit, "number", "n", "list at most `N` runs")
+	return cmd
+}
+
+func readLog(book *history.Book, limit int) ([]logEntry, error) {
+	var runs []*history.Run
+	err := book.Backwards(func(run *history.Run) bool {
+		runs = append(runs, run)
+		return len(runs) <= limit || run.Status != history.Complete
+	})
+	entries := []logEntry{}
+	for i, run := range runs[:min(limit, len(runs))] {
+		entry := logEntry{
+			Run: run.Number, Started: run.Started, Seconds: run.Took.Seconds(), Status: run.Status, Baseline: run.Number == book.Baseline,
+			Flow: audit.Version(run.Flow, run.Commit), Vars: run.Vars, Counts: run.Counts(), Edits: []string{}, Stages: stageDocuments(run),
+		}
+		if before := lastComplete(runs[i+1:]); before != nil {
+			entry.Edits = append(entry.Edits, query.NewExplainer(book.Store, before, run).Edits()...)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, err
+}
+
+func lastComplete(runs []*history.Run) *history.Run {
+	for _, run := range runs {
+		if run.Status == history.Complete {
+			return run
+		}
+	}
+	return nil
+}
+
+func (a *app) printLog(entries []logEntry) {
+	if len(entries) == 0 {
+		a.out.Printf("No run yet.")
+	}
+	width := console.Widest(entries, func(e logEntry) string { return console.Tally(e.Counts) })
+	for _, e := range entries {
+		mark := map[bool]string{true: "*", false: " "}[e.Baseline]
+		style := map[history.Status]console.Style{history.Failed: console.Red, history.Stopped: console.Yellow}[e.Status]
+		rest := console.Pad(console.Tally(e.Counts), width) + "  " + console.Printable(audit.Brief(e.Edits))
+		a.out.Printf("%s%3d  %s  %s %6s  %s", mark, e.Run, e.Started.Local().Format(timeLayout), a.out.Paint(style, console.Pad(string(e.Status), 8)),
+			console.Duration(time.Duration(e.Seconds*float64(time.Second))), strings.TrimRight(rest, " "))
+	}
+}

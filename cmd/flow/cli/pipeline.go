@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/corpus"
+	"github.com/flow/flow/engine"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/output"
+	"github.com/flow/flow/store"
+)
+
+// defaultPipeline is taken where a folder has several.
+const defaultPipeline = "flow.hcl"
+
+// place finds the pipeline that the arguments start with, or else the working folder's, and returns the other arguments.
+func (a *app) place(args []string) (engine.Place, []string, error) {
+	file := "."
+	if len(args) > 0 {
+		if _, err := os.Stat(args[0]); err == nil || strings.EqualFold(filepath.Ext(args[0]), ".hcl") {
+			file, args = args[0], args[1:]
+		}
+	}
+	info, err := os.Stat(file)
+	if err != nil {
+		return engine.Place{}, nil, engine.Usagef("there is no pipeline %s", file)
+	}
+	if info.IsDir() {
+		if file, err = onlyPipeline(file); err != nil {
+			return engine.Place{}, nil, err
+		}
+	}
+	place, err := a.locate(file)
+	return place, args, err
+}
+
+// onlyPlace is place, for a command that takes nothing else.
+func (a *app) onlyPlace(args []string) (engine.Place, error) {
+	if len(args) > 0 {
+		if _, err := os.Stat(args[0]); err != nil {
+			return engine.Place{}, engine.Usagef("there is no pipeline %s", args[0])
+		}
+	}
+	place, _, err := a.place(args)
+	return place, err
+}
+
+func (a *app) locate(file string) (engine.Place, error) {
+	place, err := engine.Locate(file, a.store)
+	place.StoreOptions = store.Options{
+		// The arguments stay out of it: a --var may be a secret.
+		Command: a.command + " " + shown(place.File),
+		Waiting: func(holder store.Holder) { a.err.Printf("waiting for the store, which is held by %s", holder) },
+		Warn:    a.err.Warnf,
+	}
+	return place, err
+}
+
+func onlyPipeline(dir string) (string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return "", err
+	}
+	var names []string
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".hcl" {
+			names = append(names, entry.Name())
+		}
+	}
+	switch {
+	case len(names) == 1:
+		return filepath.Join(dir, names[0]), nil
+	case slices.Contains(names, defaultPipeline):
+		return filepath.Join(dir, defaultPipeline), nil
+	case len(names) == 0:
+		return "", engine.Usagef("name a pipeline file: there is none in %s (`flow init` lays one out)", filepath.Clean(dir)+string(filepath.Separator))
+	}
+	return "", engine.Usagef("name a pipeline file: there are %s", strings.Join(names, ", "))
+}
+
+func (a *app) addVarFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.vars, "var", nil, "set a variable, as `name=value`")
+	cmd.Flags().StringArrayVar(&a.varFiles, "var-file", nil, "set variables from an HCL or JSON `file`")
+}
+
+func (a *app) config() (lang.Config, error) {
+	config := lang.Config{Kinds: a.kinds, Source: corpus.Kind(), OutputOptions: output.NewOptions, VarFiles: a.varFiles, Vars: map[string]string{}}
+	for _, setting := range a.vars {
+		name, value, ok := strings.Cut(setting, "=")
+		if !ok {
+			return config, engine.Usagef("--var takes name=value")
+		}
+		config.Vars[strings.TrimSpace(name)] = value
+	}
+	return config, nil
+}
+
+func (a *app) load(place engine.Place) (*engine.Project, error) {
+	config, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	return place.Load(config)
+}
+
+// withBook lends use the pipeline's history. It works during a run too.
+func withBook(cmd *cobra.Command, place engine.Place, use func(*history.Book) error) error {
+	book, err := place.Read(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer book.Store.Close()
+	return use(book)
+}
+
+func stageNames(project *engine.Project) []string {
+	names := make([]string, len(project.Pipeline.Nodes))
+	for i, node := range project.Pipeline.Nodes {
+		names[i] = node.Name
+	}
+	return names
+}
+
+// shown is a path as the user would type it from here.
+func shown(path string) string {
+	if here, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(here, path); err == nil && len(relative) < len(path) {
+			return relative
+		}
+	}
+	return path
+}
+
+// completeFile offers pipeline files.
+func completeFile(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return []string{"hcl"}, cobra.ShellCompDirectiveFilterFileExt
+}
+
+// completeStages offers a pipeline file, and then its stages.
+func (a *app) completeStages(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return completeFile(cmd, args, typed)
+	}
+	var names []string
+	if place, _, err := a.place(args); err == nil {
+		if project, err := a.load(place); err == nil {
+			names = stageNames(project)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

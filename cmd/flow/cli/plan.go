@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/console"
+	"github.com/flow/flow/engine"
+	"github.com/flow/flow/engine/audit"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
+)
+
+func (a *app) planCommand() *cobra.Command {
+	var options engine.PlanOptions
+	cmd := &cobra.Command{
+		Use:   "plan [FILE] [STAGE...]",
+		Short: "Say what a run would do, and why",
+		Long: `Say which tasks a run would do, and which edit is behind each. Below a stage that has yet to run
+the count is "up to": a result that comes out the same stops the rerun there. A plan changes nothing.`,
+		ValidArgsFunction: a.completeStages,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place, targets, err := a.place(args)
+			if err != nil {
+				return err
+			}
+			project, err := a.load(place)
+			if err != nil {
+				return err
+			}
+			options.Targets = targets
+			plan, err := a.plan(cmd.Context(), project, options)
+			if err != nil {
+				return err
+			}
+			return a.print(plan, func() { a.printPlan(a.out, plan) })
+		},
+	}
+	a.addVarFlags(cmd)
+	addScopeFlags(cmd, &options.Scope)
+	addMeansFlags(cmd, &options.Means)
+	return cmd
+}
+
+func (a *app) plan(ctx context.Context, project *engine.Project, options engine.PlanOptions) (*engine.Plan, error) {
+	book, err := project.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer book.Store.Close()
+	return project.Plan(ctx, book, options)
+}
+
+func (a *app) printPlan(to *console.Stream, plan *engine.Plan) {
+	var sum history.Counts
+	for _, s := range plan.Stages {
+		sum.Due, sum.Waiting, sum.Cached, sum.Failed = sum.Due+s.Run, sum.Waiting+s.UpTo, sum.Cached+s.Cached, sum.Failed+s.Failed
+		sum.Uncounted = sum.Uncounted || s.Uncounted
+		if s.Run+s.UpTo > 0 {
+			to.Printf("%s %s", to.Paint(console.Bold, s.Name), console.Printable(planned(s)))
+		}
+		for _, failure := range s.Failures {
+			to.Printf("%s would fail: %s", to.Paint(console.Red, item.Name(s.Name, failure.Item)), console.Printable(failure.Message))
+		}
+	}
+	if sum.Due+sum.Waiting == 0 {
+		to.Printf("Nothing to run: %s cached.", console.Count(sum.Cached, "task"))
+	} else {
+		parts := []string{console.Count(sum.Due, "task") + " to run"}
+		if sum.Uncounted {
+			parts = append(parts, "more once their items are known")
+		} else if sum.Waiting > 0 {
+			parts = append(parts, "up to "+console.Number(sum.Waiting)+" more")
+		}
+		to.Printf("Plan: %s; %s cached.", strings.Join(parts, ", and "), console.Number(sum.Cached))
+	}
+	if len(plan.Outputs) > 0 {
+		to.Printf("Outputs that may change: %s.", audit.Brief(plan.Outputs))
+	}
+}
+
+// planned reads "reruns for 1 of 92: the-signal-man.txt changed".
+func planned(s *engine.PlannedStage) string {
+	verb := "reruns"
+	if s.New {
+		verb = "runs"
+	}
+	var count string
+	switch {
+	case s.Uncounted:
+		count = "up to all of its items, which are not known yet"
+	case s.UpTo > 0:
+		count = fmt.Sprintf("up to %s of %s", console.Number(s.Run+s.UpTo), console.Number(s.Total()))
+	default:
+		count = fmt.Sprintf("%s of %s", console.Number(s.Run), console.Number(s.Total()))
+	}
+	return fmt.Sprintf("%s for %s: %s", verb, count, audit.Brief(s.Reasons))
+}

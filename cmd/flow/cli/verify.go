@@ -1,0 +1,211 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/console"
+	"github.com/flow/flow/engine"
+	"github.com/flow/flow/engine/audit"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/internal/atomicfile"
+)
+
+type verifyFlags struct {
+	engine.VerifyOptions
+	sample    audit.Sample
+	tolerance float64
+	storeOnly bool
+	report    string
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	var flags verifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify [FILE]",
+		Short: "Recompute a pipeline's results, and say whether they hold",
+		Long: `Recompute every stage from the source files, with the cache off and recorded replies replayed, and compare
+with the lock or, if there is none, the last complete run. It needs no store and no key, and changes nothing.
+It runs the pipeline's exec commands, so read them first. With no FILE, it audits each locked pipeline in this folder and below.`,
+		Example: `  flow verify
+  flow verify study.hcl --sample 10 --report audit.html`,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFile,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if flags.sample.Size > 0 {
+				flags.Sample = &flags.sample
+			}
+			if cmd.Flags().Changed("tolerance") {
+				if !(flags.tolerance >= 0 && flags.tolerance < 1) {
+					return engine.Usagef("--tolerance is a share, from 0 to below 1")
+				}
+				flags.Tolerance = (*audit.Tolerance)(&flags.tolerance)
+			}
+			if len(args) == 0 {
+				args = lockedPipelines()
+			}
+			if len(args) > 1 && (a.json || flags.report != "" || flags.storeOnly) {
+				return engine.Usagef("name one pipeline: there are %s", strings.Join(args, ", "))
+			}
+			if len(args) <= 1 {
+				return a.verify(cmd.Context(), args, flags)
+			}
+			return a.verifyAll(cmd.Context(), args, flags)
+		},
+	}
+	a.addVarFlags(cmd)
+	addMeansFlags(cmd, &flags.Means)
+	cmd.Flags().Var((*positive)(&flags.sample.Size), "sample", "recompute only a seeded sample of `N` items in each stage")
+	cmd.Flags().IntVar(&flags.sample.Seed, "seed", 1, "the seed that draws the sample")
+	cmd.Flags().Float64Var(&flags.tolerance, "tolerance", 0, "the `share` by which floats may differ and be close (1e-6; 1e-4 below a neural network)")
+	cmd.Flags().BoolVar(&flags.storeOnly, "store-only", false, "recompute nothing, and re-hash all that the store holds")
+	cmd.Flags().StringVar(&flags.report, "report", "", "also write the verdicts as a page, to this HTML `file`")
+	cmd.MarkFlagsMutuallyExclusive("store-only", "sample")
+	cmd.MarkFlagsMutuallyExclusive("store-only", "report")
+	return cmd
+}
+
+func lockedPipelines() []string {
+	var files []string
+	for _, pattern := range []string{"*.lock", "[^.]*/*.lock", "[^.]*/[^.]*/*.lock"} {
+		locks, _ := doublestar.Glob(os.DirFS("."), pattern) // the patterns are valid
+		for _, lock := range locks {
+			file := filepath.FromSlash(strings.TrimSuffix(lock, ".lock") + ".hcl")
+			if _, err := os.Stat(file); err == nil {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+func (a *app) verifyAll(ctx context.Context, files []string, flags verifyFlags) error {
+	var failed []string
+	for _, file := range files {
+		a.out.Printf("%s", a.out.Paint(console.Bold, file))
+		if err := a.verify(ctx, []string{file}, flags); ctx.Err() != nil {
+			return err
+		} else if err != nil {
+			a.report(err)
+			failed = append(failed, file)
+		}
+		a.out.Printf("")
+	}
+	if len(failed) > 0 {
+		return fmt.Errorf("%d of %d pipelines did not pass: %s", len(failed), len(files), strings.Join(failed, ", "))
+	}
+	a.out.Printf("All %d pipelines passed.", len(files))
+	return nil
+}
+
+func (a *app) verify(ctx context.Context, args []string, flags verifyFlags) error {
+	place, err := a.onlyPlace(args)
+	if err != nil {
+		return err
+	}
+	if flags.storeOnly {
+		return a.verifyStore(ctx, place)
+	}
+	config, err := a.config()
+	if err != nil {
+		return err
+	}
+	progress := console.NewProgress(a.err, nil)
+	progress.Quiet, flags.Observer = true, progress
+	report, err := place.Verify(ctx, config, flags.VerifyOptions)
+	progress.Close()
+	if err != nil {
+		return err
+	}
+	err = a.print(report, func() { a.printAudit(report) })
+	if flags.report != "" {
+		err = errors.Join(err, a.writeAuditPage(report, place, flags.report))
+	}
+	return failedUnless(report.Passed, err)
+}
+
+func (a *app) writeAuditPage(report *audit.Report, place engine.Place, path string) error {
+	var page bytes.Buffer
+	if err := report.WritePage(&page, filepath.Base(place.File), time.Now()); err != nil {
+		return err
+	}
+	if err := atomicfile.Write(path, &page); err != nil {
+		return err
+	}
+	a.err.Printf("The report is in %s.", path)
+	return nil
+}
+
+func (a *app) printAudit(report *audit.Report) {
+	width := console.Widest(report.Stages, func(f *audit.Finding) string { return f.Name })
+	verdictWidth := console.Widest(report.Stages, func(f *audit.Finding) string { return string(f.Verdict) })
+	for _, f := range report.Stages {
+		style, note := console.Green, console.Count(f.Checked, "item")
+		switch {
+		case f.Verdict.Fails():
+			style = console.Red
+		case f.Verdict == audit.Skipped:
+			style = console.Yellow
+		}
+		if f.Reason != "" {
+			note, _, _ = strings.Cut(console.Printable(f.Reason), "\n")
+		}
+		a.out.Printf("%s  %s  %s", console.Pad(f.Name, width), a.out.Paint(style, console.Pad(string(f.Verdict), verdictWidth)), note)
+	}
+	for _, check := range report.Checks {
+		style := map[history.Outcome]console.Style{history.Passed: console.Green, history.Broken: console.Red, history.Untried: console.Yellow}[check.Outcome]
+		a.out.Printf("%s  %s  %s", console.Pad("check."+check.Name, width), a.out.Paint(style, console.Pad(string(check.Outcome), verdictWidth)), console.Printable(check.Message))
+	}
+	if first := report.First(); first != nil {
+		a.out.Printf("\nThe first difference is in %s:\n%s", a.out.Paint(console.Bold, first.Name), console.Indent(remarks(first)))
+	}
+	outcome, scope := a.out.Paint(console.Green, "Verified"), ""
+	if !report.Passed {
+		outcome = a.out.Paint(console.Red, "Not verified")
+	}
+	if report.Sample != nil {
+		scope = fmt.Sprintf(", on a sample of %s a stage (seed %d)", console.Count(report.Sample.Size, "item"), report.Sample.Seed)
+	}
+	a.out.Printf("\n%s against %s%s: %s.", outcome, report.Against, scope, report.Tally())
+}
+
+func remarks(f *audit.Finding) string {
+	text := f.Reason
+	if where := f.Where(); where != "" {
+		text += "\nat " + where
+	}
+	if f.Differing > 1 {
+		text += fmt.Sprintf("\n%s of %s differ", console.Number(f.Differing), console.Count(f.Checked, "item"))
+	}
+	return console.Printable(text)
+}
+
+func (a *app) verifyStore(ctx context.Context, place engine.Place) error {
+	report, err := place.CheckStore(ctx)
+	if err != nil {
+		return err
+	}
+	sound := len(report.Damaged) == 0
+	document := map[string]any{
+		"passed": sound, "stages": []any{}, "values": report.Blobs, "entries": report.Entries,
+		"records": report.Records, "bytes": report.Bytes, "damaged": append([]string{}, report.Damaged...),
+	}
+	return failedUnless(sound, a.print(document, func() {
+		for _, damage := range firstOf(report.Damaged, 20) {
+			a.out.Printf("%s %s", a.out.Paint(console.Red, "damaged:"), damage)
+		}
+		a.out.Printf("%s and %s are sound (%s). Nothing was recomputed.", console.Count(report.Blobs, "value"), console.Count(report.Records, "record"), humanize.Bytes(uint64(report.Bytes)))
+		if !sound {
+			a.out.Printf("`flow run` recomputes damaged results.")
+		}
+	}))
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/flow/flow/engine"
+)
+
+// Files are polled, since the network disks of clusters send no notice of a
+// change. A large project is polled less often, so that watching stays cheap.
+const (
+	pollAtMost = 200 * time.Millisecond
+	pollRest   = 20
+)
+
+// watch runs the pipeline whenever what it reads has changed, and holds no lock in between.
+func (a *app) watch(ctx context.Context, place engine.Place, options engine.RunOptions) error {
+	ran, seen := "", ""
+	for {
+		began := time.Now()
+		project, err := a.load(place)
+		var signature string
+		if err != nil {
+			signature = err.Error()
+		} else {
+			signature = project.Signature()
+		}
+		pause := max(pollAtMost, pollRest*time.Since(began))
+		// A change must last for two looks, since an editor may save in several steps.
+		if ran == "" || signature != ran && signature == seen {
+			if a.printed = false; err == nil {
+				err = a.run(ctx, project, options)
+				options.Force = nil
+			}
+			if err != nil {
+				a.report(err)
+			}
+			if ran = signature; ctx.Err() == nil {
+				a.err.Printf("watching %s for changes; Ctrl-C ends it", shown(place.File))
+			}
+		} else if signature != ran {
+			pause = pollAtMost / 2
+		}
+		seen = signature
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+	}
+}

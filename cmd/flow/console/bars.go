@@ -1,0 +1,73 @@
+package console
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+)
+
+const (
+	redraw = 120 * time.Millisecond
+	// A bar counts in thousandths, since the number of tasks may grow.
+	barSteps = 1000
+	barWidth = 24
+	maxBars  = 12
+)
+
+type bar struct {
+	*mpb.Bar
+	text atomic.Pointer[string]
+}
+
+// drawBars keeps a bar for each stage that takes long enough to need one. A quick run draws none.
+func (p *Progress) drawBars(done <-chan struct{}) {
+	var screen *mpb.Progress
+	bars := map[string]*bar{}
+	tick := time.NewTicker(redraw)
+	defer tick.Stop()
+	for ended := false; !ended; {
+		var readings []reading
+		select {
+		case <-done:
+			ended = true
+		case <-tick.C:
+			if !p.stream.asking.Load() {
+				readings = p.running(redraw)
+			}
+		}
+		if screen == nil && len(readings) > 0 {
+			screen = mpb.New(mpb.WithOutput(p.stream.File), mpb.WithRefreshRate(redraw/2))
+			p.stream.divert(screen)
+		}
+		shown := map[string]*bar{}
+		for _, r := range readings[:min(len(readings), maxBars)] {
+			b := bars[r.name]
+			if b == nil {
+				b = p.newBar(screen, r)
+			}
+			delete(bars, r.name)
+			b.text.Store(&r.text)
+			b.SetCurrent(min(int64(r.share*barSteps), barSteps-1))
+			shown[r.name] = b
+		}
+		for _, b := range bars {
+			b.Abort(true)
+		}
+		if bars = shown; screen != nil && (ended || p.stream.asking.Load()) {
+			p.stream.withdraw(screen.Wait)
+			screen = nil
+		}
+	}
+}
+
+func (p *Progress) newBar(screen *mpb.Progress, r reading) *bar {
+	b := &bar{}
+	b.text.Store(&r.text)
+	b.Bar = screen.New(barSteps, mpb.BarStyle().Lbound("").Rbound("").Filler("━").Tip("╸").Padding("·"),
+		mpb.BarWidth(barWidth),
+		mpb.PrependDecorators(decor.Name(Pad(r.name, p.width)+" ")),
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *b.text.Load() })))
+	return b
+}
