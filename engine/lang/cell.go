@@ -32,7 +32,7 @@ func (l *loader) get(c *cell) (any, error) {
 		if wait, ok := errors.AsType[*waiting](c.err); ok {
 			c.err = wait
 		} else {
-			c.err = l.report(c.address, c.err)
+			c.err = l.reported(c.address, c.err)
 		}
 		if c.done = true; c.value == nil {
 			c.disabled = l.disabled

@@ -46,7 +46,7 @@ func (in *instance) decodeBlock(others []string, targets ...any) *decoder {
 func (d *decoder) reject(err error) {
 	if err != nil {
 		d.failed = true
-		d.fail(err)
+		d.report(d.address, err)
 	}
 }
 

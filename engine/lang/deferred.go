@@ -142,7 +142,7 @@ func (in *instance) deferred(c *cell, where hcl.Range, convert func(any) (any, e
 		_, err = convert(value)
 	}
 	if !d.needs.absorb(err) {
-		in.fail(at(where, err))
+		in.report(in.address, at(where, err))
 	}
 	return d
 }

@@ -72,7 +72,7 @@ func (l *loader) document(path string) (*document, error) {
 func (l *loader) parse(name, source string) (*hclsyntax.Body, error) {
 	l.texts[name] = source
 	if err := expr.CheckNesting([]byte(source), name, hclsyntax.LexConfig); err != nil {
-		return nil, l.report("", err)
+		return nil, l.reported("", err)
 	}
 	file, diagnostics := hclsyntax.ParseConfig([]byte(source), name, hcl.InitialPos)
 	if diagnostics.HasErrors() {

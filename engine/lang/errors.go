@@ -121,13 +121,10 @@ type findings struct {
 	seen map[finding]bool
 }
 
-// report lists an error, whose message is a summary and, after "; ", advice. It returns errReported.
-func (l *loader) report(address string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if errors.Is(err, errReported) {
-		return errReported
+// report lists an error, whose message is a summary and, after "; ", advice.
+func (l *loader) report(address string, err error) {
+	if err == nil || errors.Is(err, errReported) {
+		return
 	}
 	var where hcl.Range
 	if placed, ok := errors.AsType[*expr.Error](err); ok {
@@ -138,6 +135,14 @@ func (l *loader) report(address string, err error) error {
 		address = ""
 	}
 	l.add(where, Mistake{Summary: summary, Detail: detail, In: address})
+}
+
+// reported lists an error, and gives errReported in its place.
+func (l *loader) reported(address string, err error) error {
+	if err == nil {
+		return nil
+	}
+	l.report(address, err)
 	return errReported
 }
 

@@ -45,7 +45,7 @@ func (in *instance) now(syntax hclsyntax.Expression) (any, error) {
 	return value, in.fail(at(syntax.Range(), err))
 }
 
-func (in *instance) fail(err error) error { return in.report(in.address, err) }
+func (in *instance) fail(err error) error { return in.reported(in.address, err) }
 
 // argument evaluates one of a block's own arguments. One that is absent or null gives fallback.
 func argument[T any](in *instance, body *hclsyntax.Body, name string, fallback T, read func(any) (T, error)) (T, error) {
@@ -94,7 +94,7 @@ func (in *instance) checkReferences(syntax hclsyntax.Expression, open []string) 
 	for _, traversal := range syntax.Variables() {
 		if !slices.Contains(open, traversal.RootName()) {
 			if err := in.checkReference(traversal, open); err != nil {
-				failure = in.report("", at(traversal.SourceRange(), err))
+				failure = in.reported("", at(traversal.SourceRange(), err))
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func (in *instance) output() (any, error) {
 	} else {
 		output.Value = in.deferred(own, syntax.Range(), tableOrCell)
 	}
-	in.fail(in.claim(output.Path, d.places["path"]))
+	in.report(in.address, in.claim(output.Path, d.places["path"]))
 	in.pipeline.Outputs = append(in.pipeline.Outputs, output)
 	return own, nil
 }

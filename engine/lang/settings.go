@@ -73,7 +73,7 @@ func (l *loader) readVarFile(root *document, file string) error {
 	}
 	for _, attribute := range attributes(body) {
 		value, err := evalConstant(attribute.Expr)
-		to := setting{supply: supply{value: value, where: attribute.Expr.Range(), dir: dir}, err: l.report("", err)}
+		to := setting{supply: supply{value: value, where: attribute.Expr.Range(), dir: dir}, err: l.reported("", err)}
 		l.report("", at(attribute.NameRange, l.set(root, attribute.Name, to)))
 	}
 	return nil

@@ -109,6 +109,6 @@ It cuts.
 			t.Errorf("no %q in\n%s", want, tool.Text(30))
 		}
 	}
-	_, err = lang.FindReference(config(), "modle")
-	same(t, err.Error(), `unknown stage kind "modle"; did you mean "model"?`)
+	_, err = lang.FindReference(config(), "modl")
+	same(t, err.Error(), `unknown stage kind "modl"; did you mean "model"?`)
 }

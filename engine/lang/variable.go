@@ -104,11 +104,11 @@ func (s *scope) settleVariable(d *declaration) {
 	value, err := s.get(c)
 	in.dry = err != nil
 	if attribute, ok := body.Attributes["validation"]; ok {
-		in.fail(errorAt(attribute.NameRange, "validation is a block; leave out the ="))
+		in.report(in.address, errorAt(attribute.NameRange, "validation is a block; leave out the ="))
 	}
 	for _, block := range body.Blocks {
 		if block.Type != "validation" {
-			in.fail(at(block.TypeRange, expr.Unknown(block.Type, []string{"validation"}, "unknown block %q", block.Type)))
+			in.report(in.address, at(block.TypeRange, expr.Unknown(block.Type, []string{"validation"}, "unknown block %q", block.Type)))
 		} else if err := in.validation(block); err != nil && !in.dry {
 			c.err = in.fail(err)
 		}

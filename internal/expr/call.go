@@ -96,7 +96,7 @@ func (f builtin) apply(e *hclsyntax.FunctionCallExpr, args []any, strict bool) (
 		return nil, nil
 	}
 	result, err := f.run(args)
-	if _, placed := err.(*Error); placed {
+	if _, placed := errors.AsType[*Error](err); placed {
 		return nil, err
 	}
 	if err != nil {

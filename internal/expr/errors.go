@@ -33,7 +33,7 @@ func at(where hcl.Range, err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, placed := err.(*Error); placed {
+	if _, placed := errors.AsType[*Error](err); placed {
 		return err
 	}
 	return &Error{Range: where, Err: err}

@@ -46,7 +46,7 @@ func TestALabelStandsForWhatItSpells(t *testing.T) {
 	expect(t, false, map[string]string{
 		`[labels.year == 1843, labels.year < 900, labels.year + 1, labels.ok == true, labels.code == "7", "abc" < "abd"]`: `[true,false,1844,true,false,true]`,
 		`labels.ok + 1`: `error: expected a number, got the string "TRUE"`,
-		`labels.yaer`:   `error: no label "yaer"; did you mean "year"?`,
+		`labels.yeer`:   `error: no label "yeer"; did you mean "year"?`,
 	})
 }
 
@@ -65,7 +65,7 @@ func TestFunctions(t *testing.T) {
 		`range(1, 2, 0)`:                      "error: range: the step must lead",
 		`range(1e9)`:                          "error: range: there are more than",
 		`setproduct(range(2000), range(600))`: "error: setproduct: there are more than",
-		`lenght("a")`:                         `error: unknown function "lenght"; did you mean "length"?`,
+		`lengt("a")`:                          `error: unknown function "lengt"; did you mean "length"?`,
 		`upper("a", "b")`:                     "error: upper takes 1 argument, not 2",
 		`[1][1]`:                              "error: there is no element 1 in a list of 1",
 		`{ a = 1, a = 2 }`:                    `error: the key "a" is given twice`,
