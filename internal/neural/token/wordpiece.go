@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/unicode/rangetable"
 )
 
 // wordPiece is BERT's tokenizer.
@@ -70,7 +71,7 @@ func (w *wordPiece) normalize(text string) string {
 			if (r >= ' ' && r <= '~') || r == '\t' || r == '\n' || r == '\r' {
 				return r
 			}
-			if r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co) {
+			if r == utf8.RuneError || in(r, unicode.Cc, unicode.Cf, unicode.Co) {
 				return -1
 			}
 			return r
@@ -78,7 +79,7 @@ func (w *wordPiece) normalize(text string) string {
 	}
 	if *w.StripAccents {
 		text = strings.Map(func(r rune) rune {
-			if r > unicode.MaxASCII && unicode.Is(unicode.Mn, r) {
+			if r > unicode.MaxASCII && in(r, unicode.Mn) {
 				return -1
 			}
 			return r
@@ -96,7 +97,12 @@ func (w *wordPiece) standsAlone(r rune) bool {
 	if r <= unicode.MaxASCII {
 		return unicode.IsPunct(r) || unicode.IsSymbol(r)
 	}
-	return unicode.IsPunct(r) || (w.SplitChinese && isChinese(r))
+	return in(r, unicode.P) || (w.SplitChinese && isChinese(r))
+}
+
+// in knows only the characters of Unicode 8, as Hugging Face's BERT tokenizer does.
+func in(r rune, categories ...*unicode.RangeTable) bool {
+	return unicode.In(r, categories...) && unicode.Is(rangetable.Assigned("8.0.0"), r)
 }
 
 func isChinese(r rune) bool {
