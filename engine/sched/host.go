@@ -65,8 +65,16 @@ func (h host) Progress(stageName, id string, done, total int, note string) {
 type forgetful struct{ host }
 
 func (f forgetful) Recall(k key.Key) (item.Ref, bool) {
-	if f.flights.first(k) {
+	if _, remade := f.remade.Load(k); !remade {
 		return item.Ref{}, false
 	}
 	return f.host.Recall(k)
+}
+
+func (f forgetful) Remember(k key.Key, ref item.Ref) error {
+	err := f.host.Remember(k, ref)
+	if err == nil {
+		f.remade.Store(k, true)
+	}
+	return err
 }

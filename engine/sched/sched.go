@@ -74,6 +74,7 @@ type pass struct {
 	runners map[*lang.Node]*runner
 	earlier map[key.Key]*history.Stage
 	flights flights
+	remade  sync.Map // the memos that forced stages have made
 	lost    atomic.Pointer[error]
 
 	tempOnce sync.Once
