@@ -32,6 +32,11 @@ func TestGolden(t *testing.T) {
 			t.Parallel()
 			archive, err := txtar.ParseFile(path)
 			must(t, err)
+			repo, err := filepath.Abs("..")
+			must(t, err)
+			for i, file := range archive.Files {
+				archive.Files[i].Data = []byte(strings.ReplaceAll(string(file.Data), "$REPO", filepath.ToSlash(repo)))
+			}
 			dir := t.TempDir()
 			must(t, txtar.Write(archive, dir))
 			pinsFile := strings.TrimSuffix(path, ".txtar") + ".pins"

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -120,19 +119,8 @@ func TestPartsLoseNoToken(t *testing.T) {
 	}
 }
 
-func filesOf(dir string) map[string][]byte {
-	files := map[string][]byte{}
-	Must(0, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[name], err = os.ReadFile(filepath.Join(dir, name))
-		}
-		return err
-	}))
-	return files
-}
-
 func TestWeightsAreDownloadedOnlyToCompute(t *testing.T) {
-	server := hubtest.New(t, "tiny/bert", filesOf("testdata/bert"))
+	server := hubtest.New(t, "tiny/bert", Must(hubtest.FilesOf("testdata/bert")))
 	source := Must(neural.Find(t.Context(), &hub.Client{Endpoint: server.URL, Cache: t.TempDir(), Patience: 1 << 40}, ".", "tiny/bert", ""))
 	if folder := Must(find("testdata/bert")); source.Digest != folder.Digest || len(server.Requests("/resolve/")) > 0 {
 		t.Errorf("digests %s and %s, after %d downloads", source.Digest, folder.Digest, len(server.Requests("/resolve/")))

@@ -7,9 +7,12 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -33,11 +36,28 @@ type Server struct {
 
 // New starts a server that lasts as long as the test.
 func New(tb testing.TB, name string, files map[string][]byte) *Server {
-	s := &Server{name: name, files: files}
-	server := httptest.NewServer(s)
-	tb.Cleanup(server.Close)
-	s.URL = server.URL
+	s, stop := Start(name, files)
+	tb.Cleanup(stop)
 	return s
+}
+
+// Start is New for a caller that stops the server itself.
+func Start(name string, files map[string][]byte) (s *Server, stop func()) {
+	s = &Server{name: name, files: files}
+	server := httptest.NewServer(s)
+	s.URL = server.URL
+	return s, server.Close
+}
+
+// FilesOf reads a folder as a repository's files.
+func FilesOf(dir string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	return files, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[name], err = os.ReadFile(filepath.Join(dir, name))
+		}
+		return err
+	})
 }
 
 // Fault sets a handler that sees each request first, and says whether it answered.
