@@ -88,6 +88,8 @@ func TestLayouts(t *testing.T) {
 		"a column of raters": {Agree{RaterColumn: "who", On: []string{"n"}}, items(long), nil, "pairs", columns{"a": {"al"}, "b": {"zoe"}, "shift": {1.0}}, ""},
 		"against a reference": {Agree{RaterColumn: "who", On: []string{"n"}, Reference: "al"}, items(long), items(columns{"n": {2.0}, "x": {1.0}}),
 			"pairs", columns{"a": {"zoe", "b"}, "b": {"al", "al"}, "shift": {-1.0, -4.0}}, ""},
+		"means of z-scores": {Agree{}, items(columns{"x": {0.1, 0.2, -0.3}}, columns{"x": {1.0, 0.0, -1.0}}), items(columns{"x": {2.0, 3.0, 1.0}}, columns{"x": {5.0, 4.0, 3.0}}),
+			"summary", columns{"rho_within": {1.0}, "rho_means": {nil}}, ""},
 		"absent":            {Agree{Optional: true}, single(1.0), items(columns{"y": {1.0}}), "pairs", columns{"n": {0.0}, "rho": {nil}}, ""},
 		"nothing in common": {Agree{}, single(1.0, nil), single(nil, 1.0), "summary", columns{"n": {0.0}, "alpha": {nil}}, "no row was rated by two"},
 	} {

@@ -83,9 +83,18 @@ func newPair(s *sheet, first, second *rater) *pair {
 		meansA, meansB, meanClusters = append(meansA, figures.meanA), append(meansB, figures.meanB), append(meanClusters, clusters[from])
 	}
 	if s.Level != nominal && s.hasItemRows() {
-		p.pooled, p.means = code(za, zb, clusters), code(meansA, meansB, meanClusters)
+		p.pooled, p.means = code(za, zb, clusters), code(unlessRounding(meansA, a), unlessRounding(meansB, b), meanClusters)
 	}
 	return p
+}
+
+// unlessRounding makes means equal if only rounding tells them apart, as with means of z-scores.
+func unlessRounding(means, values []float64) []float64 {
+	least, greatest := stats.Range(means)
+	if low, high := stats.Range(values); greatest-least <= 1e-12*(high-low) {
+		clear(means)
+	}
+	return means
 }
 
 // hasItemRows says that there are several items, and several rows to an item,

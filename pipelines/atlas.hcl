@@ -1,0 +1,137 @@
+# The Suspense Atlas: how suspense moves through 92 short stories. docs/atlas.md reads its results.
+
+variable "manifest" {
+  description = "The corpus. The labels genre, year and author are used where it has them."
+  type        = path
+  default     = "../corpus/manifest.yaml"
+}
+
+variable "rater" {
+  description = "The main rater: table, lexicon, or builtin (which imitates a model's ratings)."
+  type        = string
+  default     = "table"
+}
+
+variable "ratings" {
+  description = "For the rater table. The default is model-labelled."
+  type        = path
+  default     = "../corpus/model-ratings.csv"
+}
+
+variable "genre" {
+  description = "The label by which results are broken down, or null."
+  type        = string
+  default     = "genre"
+}
+
+variable "sigma" {
+  description = "How much curves are smoothed, in bins."
+  type        = number
+  default     = 1
+}
+
+variable "seed" {
+  type    = number
+  default = 1
+}
+
+variable "out" {
+  type    = path
+  default = "out/atlas"
+}
+
+corpus "stories" {
+  manifest = var.manifest
+}
+
+stage "label" "stories" {
+  input = corpus.stories
+  set   = { words = length(words(text)) }
+}
+
+module "measure" {
+  source  = "modules/measure.hcl"
+  texts   = label.stories
+  rater   = var.rater
+  ratings = var.ratings
+}
+
+locals {
+  # A measure whose column is missing is reported as absent.
+  measures = {
+    suspense    = { input = module.measure.ratings, column = "suspense" }
+    intensity   = { input = module.measure.ratings, column = "intensity" }
+    composite   = { input = module.measure.lexicon, column = "composite" }
+    threat      = { input = module.measure.lexicon, column = "threat" }
+    uncertainty = { input = module.measure.lexicon, column = "uncertainty" }
+    surprisal   = { input = module.measure.features, column = "mod_surprisal_mean" }
+  }
+
+  groupings = {
+    genre  = { by = var.genre }
+    era    = { by = "year", quantiles = 3 }
+    length = { by = "words", quantiles = 3 }
+    author = { by = "author", min_size = 3 }
+  }
+}
+
+output "ratings" {
+  for_each = { main = module.measure.ratings, lexicon = module.measure.lexicon }
+
+  value = each.value
+  path  = "${var.out}/ratings/${each.key}.csv"
+}
+
+module "corpus" {
+  source = "modules/corpus.hcl"
+  texts  = corpus.stories
+  by     = var.genre
+  out    = "${var.out}/corpus"
+}
+
+module "curves" {
+  source   = "modules/curves.hcl"
+  measures = local.measures
+  sigma    = var.sigma
+  out      = "${var.out}/curves"
+}
+
+module "agreement" {
+  source   = "modules/agreement.hcl"
+  measures = local.measures
+  main     = "suspense"
+  by       = var.genre
+  seed     = var.seed
+  out      = "${var.out}/agreement"
+}
+
+module "schemes" {
+  source = "modules/schemes.hcl"
+  texts  = corpus.stories
+  seed   = var.seed
+  out    = "${var.out}/schemes"
+}
+
+module "groups" {
+  for_each = { for name, grouping in local.groupings : name => grouping if grouping.by != null }
+
+  source    = "modules/groups.hcl"
+  curves    = module.curves.curves
+  main      = "suspense"
+  by        = each.value.by
+  quantiles = lookup(each.value, "quantiles", null)
+  min_size  = lookup(each.value, "min_size", null)
+  seed      = var.seed
+  out       = "${var.out}/${each.key}"
+}
+
+module "shapes" {
+  for_each = toset(["suspense", "composite"])
+
+  source  = "modules/shapes.hcl"
+  curves  = module.curves.curves[each.key]
+  measure = each.key
+  by      = var.genre
+  seed    = var.seed
+  out     = "${var.out}/clusters-${each.key}"
+}
