@@ -89,10 +89,10 @@ func (l *loader) unreadable(path string, err error) error {
 
 // display gives a path as messages show it.
 func (l *loader) display(path string) string {
-	if l.cwd == "" {
-		return path
+	if within := relative(l.cwd, path); filepath.IsLocal(within) {
+		return within
 	}
-	return relative(l.cwd, path)
+	return path
 }
 
 // resolve makes a path absolute that was written in a file in dir.

@@ -21,7 +21,7 @@ type loader struct {
 	pipeline *Pipeline
 	found    findings
 
-	// cwd is what file names in messages are relative to. If it is empty, they are absolute.
+	// cwd is what file names in messages are relative to, if they lie within it.
 	cwd       string
 	documents map[string]*document
 	// texts holds the sources that messages quote, by the name in their ranges.
@@ -83,11 +83,7 @@ func (l *loader) load(file string) error {
 	if err != nil {
 		return err
 	}
-	if !filepath.IsAbs(file) {
-		if l.cwd, err = os.Getwd(); err != nil {
-			return err
-		}
-	}
+	l.cwd, _ = os.Getwd() // without it, messages give whole paths
 	l.pipeline.File = path
 	root, err := l.document(path)
 	if err != nil {
