@@ -53,6 +53,8 @@ func TestRender(t *testing.T) {
 			"| id  | Score |\n| --- | ----: |\n| 007 | -0.13 |\n| b   |  2.00 |\n"},
 		{"a.tex", scores()[1:], Options{Columns: []string{"id", "n"}, Digits: new(2), Caption: "50% off", TexLabel: "tab:a"},
 			"\\begin{table}\n\\centering\n\\caption{50\\% off}\n\\label{tab:a}\n\\begin{tabular}{lr}\n\\toprule\nid &  n \\\\\n\\midrule\nb  & 20 \\\\\n\\bottomrule\n\\end{tabular}\n\\end{table}\n"},
+		{"a.jsonl", []stage.Item{{ID: "1", Labels: map[string]string{"year": "1901", "code": "007", "x": "NaN"}}}, Options{Labels: []string{"*"}},
+			`{"id":"1","code":"007","x":"NaN","year":1901,"text":""}` + "\n"},
 		{"a.csv", nil, Options{}, "id\n"},
 		{"a.csv", nil, Options{Columns: []string{"x", "y"}}, "x,y\n"},
 		{"total.txt", []stage.Item{text("", "12\n")}, Options{}, "12\n"},

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flow/flow/engine/stage"
@@ -90,7 +91,34 @@ func stack(items []stage.Item, labels []string) (*table.Table, error) {
 	if len(items) == 0 {
 		return table.New(append([]string{stage.IDLabel}, labels...)...), nil
 	}
-	return stage.Rows(items, labels...)
+	rows, err := stage.Rows(items, labels...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range labels {
+		if name != stage.ParentLabel {
+			restoreNumbers(rows, rows.Index(name))
+		}
+	}
+	return rows, nil
+}
+
+// restoreNumbers makes numbers of a label such as a year, if every one would be written back the same.
+func restoreNumbers(rows *table.Table, column int) {
+	cells := make([]any, len(rows.Rows))
+	for r, row := range rows.Rows {
+		if text, ok := row[column].(string); ok {
+			number, _ := strconv.ParseFloat(text, 64)
+			if cells[r] = table.Cell(number); cells[r] == nil || table.Format(cells[r]) != text {
+				return
+			}
+		} else if row[column] != nil {
+			return
+		}
+	}
+	for r, row := range rows.Rows {
+		row[column] = cells[r]
+	}
 }
 
 func (o *Options) renderDocument(format tabular.Format, value stage.Value) (stage.Value, error) {
