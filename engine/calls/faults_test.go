@@ -164,7 +164,7 @@ func TestNoKeyIsRecorded(t *testing.T) {
 	if got := l.run(Options{}, 1, stage.Request{Prompt: "a"}).replies[0].Text; got != "You sent Bearer [key]" {
 		t.Errorf("got %q", got)
 	}
-	l.store.ScanRecords(func(_ store.Digest, data []byte) error {
+	_ = l.store.ScanRecords(func(_ store.Digest, data []byte) error {
 		if bytes.Contains(data, []byte(testKey)) {
 			t.Errorf("recorded: %s", data)
 		}

@@ -140,3 +140,9 @@ func newStore(t testing.TB) store.ReadWriter {
 	t.Cleanup(func() { st.Close() })
 	return st
 }
+
+func (l *lab) writeFile(data []byte) {
+	if err := os.WriteFile(l.file, data, 0o666); err != nil {
+		l.t.Fatal(err)
+	}
+}

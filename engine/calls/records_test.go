@@ -203,7 +203,7 @@ func TestTheCallsFileIsEnough(t *testing.T) {
 
 	l.store = newStore(t)
 	windows := append([]byte("\uFEFF"), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n\r\n"))...)
-	os.WriteFile(l.file, windows, 0o666)
+	l.writeFile(windows)
 	audit := l.run(Options{Replay: true}, 0, scores(5)...)
 	if kept, _ := List(l.store, ""); len(kept) > 0 || !reflect.DeepEqual(audit.replies, first.replies) {
 		t.Errorf("the audit wrote %d records, and gave %v", len(kept), audit.replies)
@@ -270,7 +270,7 @@ func TestABadCallsFileIsNamed(t *testing.T) {
 		header + reply + strings.Replace(reply, "x", "y", 1): "a second reply",
 	} {
 		l := newLab(t, nil)
-		os.WriteFile(l.file, []byte(text), 0o666)
+		l.writeFile([]byte(text))
 		d, err := Open(l.store, Options{File: l.file})
 		if err == nil {
 			_, err = l.task(d).Ask("model", score("a"))

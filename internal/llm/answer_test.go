@@ -56,7 +56,7 @@ func TestPacer(t *testing.T) {
 			pacer, start := NewPacer(c.requests, c.tokens), time.Now()
 			pacer.Hold(c.hold)
 			for range 10 {
-				pacer.Wait(context.Background(), 100)
+				_ = pacer.Wait(context.Background(), 100)
 			}
 			if took := time.Since(start); took != c.want {
 				t.Errorf("%s: ten requests took %v, want %v", name, took, c.want)

@@ -35,7 +35,7 @@ func NewAnthropic(s Settings) Provider {
 }
 
 func (p *anthropicAPI) chatBody(chat Chat) ([]byte, error) {
-	params := anthropic.MessageNewParams{Model: anthropic.Model(p.Model), MaxTokens: int64(chat.MaxTokens)}
+	params := anthropic.MessageNewParams{Model: p.Model, MaxTokens: int64(chat.MaxTokens)}
 	if chat.System != "" {
 		params.System = []anthropic.TextBlockParam{{Text: chat.System}}
 	}

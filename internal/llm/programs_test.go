@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 			fmt.Print(canned)
 			os.Exit(1)
 		}
-		json.NewEncoder(os.Stdout).Encode(map[string]any{
+		_ = json.NewEncoder(os.Stdout).Encode(map[string]any{
 			"type": "result", "usage": map[string]int{"input_tokens": 3, "cache_read_input_tokens": 4, "output_tokens": 5},
 			"modelUsage":        map[string]any{"claude-haiku": map[string]int{"outputTokens": 90}, "claude-opus-9": map[string]int{"outputTokens": 5}},
 			"structured_output": []string{string(system), string(prompt), flag("--json-schema"), flag("--tools"), os.Getenv("CLAUDE_CODE_MAX_OUTPUT_TOKENS")},
@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 			fmt.Println("failed to load model")
 			os.Exit(1)
 		}
-		http.ListenAndServe(flag("--host")+":"+flag("--port"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = http.ListenAndServe(flag("--host")+":"+flag("--port"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "crash") {
 				os.Exit(1)
 			} else if r.URL.Path != "/health" && r.Header.Get("Authorization") != "Bearer "+os.Getenv("LLAMA_API_KEY") {

@@ -98,7 +98,9 @@ func TestRecapEndsWhereTheSegmentStarts(t *testing.T) {
 func TestTheUsersOwnTemplate(t *testing.T) {
 	with := func(source, position string) ([]stage.Request, error) {
 		path := filepath.Join(t.TempDir(), "mine.txt")
-		os.WriteFile(path, []byte(source), 0o666)
+		if err := os.WriteFile(path, []byte(source), 0o666); err != nil {
+			t.Fatal(err)
+		}
 		_, asked, err := askAbout(t, 2, func(r *Rate) { r.Template, r.StatedPosition = stage.File(path), position })
 		return asked, err
 	}
