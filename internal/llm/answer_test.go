@@ -88,3 +88,18 @@ func FuzzReply(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSchema(f *testing.F) {
+	f.Add([]byte(testSchema))
+	f.Add([]byte(`{"anyOf":[{"$ref":"#/$defs/a"}],"$defs":{"a":{"items":{"$ref":"#"}}},"properties":null,"not":{}}`))
+	f.Fuzz(func(t *testing.T, source []byte) {
+		schema, err := CompileSchema(source)
+		if err != nil {
+			return
+		}
+		_ = schema.Check([]byte(`{"z":1,"a":[{"z":"x"},[1]]}`))
+		if sent := forAnthropic(gjson.ParseBytes(source)); !isJSON(sent) || Describe(source) == "" {
+			t.Errorf("%s became %s", source, sent)
+		}
+	})
+}

@@ -134,7 +134,7 @@ func forAnthropic(schema gjson.Result) string {
 		switch {
 		case holdsOneSchema(keyword.Str):
 			members = append(members, keyword.Raw+":"+forAnthropic(value))
-		case holdsSchemas(keyword.Str):
+		case holdsSchemas(keyword.Str) && value.Type == gjson.JSON:
 			var inner []string
 			value.ForEach(func(name, each gjson.Result) bool {
 				if value.IsObject() {
