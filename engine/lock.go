@@ -26,6 +26,9 @@ type Locked struct {
 	Changed bool `json:"changed"`
 	Stages  int  `json:"stages"`
 	Items   int  `json:"items"`
+	// Replies counts those in CallsFiles.
+	Replies    int      `json:"replies"`
+	CallsFiles []string `json:"calls_files,omitempty"`
 	// Warnings say why an audit of the project as it stands would fail.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -60,7 +63,11 @@ func (p Place) Lock(ctx context.Context, config lang.Config) (_ *Locked, err err
 	if err != nil {
 		return nil, fmt.Errorf("%w; `flow run` will recompute it", err)
 	}
-	locked := &Locked{File: p.LockFile(), Run: run.Number, Stages: len(lock.Stages), Warnings: project.doubts(ctx, book, run)}
+	locked := &Locked{File: p.LockFile(), Run: run.Number, Stages: len(lock.Stages)}
+	if locked.CallsFiles, locked.Replies, err = project.lockCalls(ctx, st, run); err != nil {
+		return nil, err
+	}
+	locked.Warnings = project.doubts(ctx, book, run)
 	for _, s := range run.Stages {
 		for _, result := range s.Results {
 			locked.Items += result.Items

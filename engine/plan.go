@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/flow/flow/engine/calls"
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/item"
 	"github.com/flow/flow/engine/query"
@@ -17,6 +18,9 @@ type Plan struct {
 	Stages []*PlannedStage `json:"stages"`
 	// Outputs lists those that would be rendered, and written if they differ.
 	Outputs []string `json:"outputs"`
+	// Calls is absent if no stage asks a model. ToCount names stages that call none, and whose results would let more calls be counted.
+	Calls   *calls.Forecast `json:"calls,omitempty"`
+	ToCount []string        `json:"to_count,omitempty"`
 	run     *history.Run
 }
 
@@ -34,6 +38,9 @@ type PlannedStage struct {
 	New      bool              `json:"new,omitempty"`
 	Reasons  []string          `json:"reasons"`
 	Failures []history.Failure `json:"failures,omitempty"`
+	// Calls are the live calls that it needs. With CallsUnknown, tasks that lack their inputs may need more.
+	Calls        *calls.Forecast `json:"calls,omitempty"`
+	CallsUnknown bool            `json:"calls_unknown,omitempty"`
 	// Tasks are the ids of those that will or may run.
 	Tasks []string `json:"-"`
 }
@@ -89,6 +96,7 @@ func (p *Project) Plan(ctx context.Context, book *history.Book, options PlanOpti
 		planned.New = before.Stage(stage.Name) == nil
 		plan.Stages = append(plan.Stages, planned)
 	}
+	ps.forecast(plan)
 	plan.Outputs, err = ps.staleOutputs(run)
 	return plan, err
 }

@@ -21,6 +21,9 @@ type RunOptions struct {
 	Means
 	// Locked leaves the outputs alone, and fails, if a result is not the lock's.
 	Locked bool
+	// Confirm, if set, is asked before more than calls.ManyCalls live calls, and its error stops the run.
+	// It gets the plan, or nil if the calls could not be foreseen and that many have been made.
+	Confirm func(*Plan) error
 }
 
 // A Report is what came of a run.
@@ -29,6 +32,8 @@ type Report struct {
 	// Written lists the outputs whose files changed.
 	Written []string
 	Calls   calls.Counts
+	// Left is what was not spent of the budget.
+	Left calls.Budget
 	// Stopped is why the run ended early.
 	Stopped error
 	// Audit compares the results with the lock, if that was asked for.
@@ -67,7 +72,7 @@ func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err e
 	if r.book, err = history.Open(st, p.Name()); err != nil {
 		return nil, err
 	}
-	if r.pass, err = p.newPass(st, s, options.Means, r.book.Stats); err != nil {
+	if r.pass, err = p.newPass(st, s, p.gated(ctx, s, r.book, options), r.book.Stats); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
@@ -107,6 +112,9 @@ func (r *running) run(ctx context.Context) (*Report, error) {
 		}
 	}
 	report.Calls, report.Took, report.Status = r.calls(), time.Since(report.Started), r.status(report)
+	if r.countUnlocked(report.Run); r.Desk != nil {
+		report.Left = r.Desk.Left()
+	}
 	if selection := r.scope.selection; selection != nil && !selection.Matched() && report.Status == history.Partial && len(selection.Globs) > 0 {
 		return nil, Usagef("no item's id matches %q", selection.Globs)
 	}

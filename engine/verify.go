@@ -53,7 +53,7 @@ func (p Place) Verify(ctx context.Context, config lang.Config, options VerifyOpt
 	if sample := options.Sample; sample != nil {
 		s.selection = &sched.Selection{Limit: sample.Size, Sample: true, Seed: sample.Seed, Gathers: func(*lang.Node) bool { return true }}
 	}
-	options.Calls.Replay = true
+	options.Calls.Replay, options.Calls.Unlocked = true, against != filepath.Base(p.LockFile())
 	ps, err := project.newPass(layer, s, options.Means, store.Digest{})
 	if err != nil {
 		return nil, err
@@ -64,6 +64,9 @@ func (p Place) Verify(ctx context.Context, config lang.Config, options VerifyOpt
 		return nil, err
 	}
 	report.Against, report.Sample = against, options.Sample
+	if options.Calls.Recheck > 0 && ps.Desk != nil {
+		report.Drift = ps.Desk.Drift(ctx)
+	}
 	return report, nil
 }
 

@@ -72,6 +72,8 @@ type Report struct {
 	Stages []*Finding        `json:"stages"`
 	Checks []*history.Check  `json:"checks"`
 	Calls  calls.Counts      `json:"calls"`
+	// Drift is no part of the verdict.
+	Drift *calls.Drift `json:"drift,omitempty"`
 }
 
 // A Sample is how many of each stage's items were recomputed, and the seed that drew them.

@@ -222,3 +222,21 @@ func (p *purse) receipts() Counts {
 	}
 	return counts
 }
+
+// Left returns what the run has not spent of its budget.
+func (d *Desk) Left() (left Budget) {
+	p := d.purse
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	spent := p.spent.plus(p.held, 1)
+	if p.budget.Calls != nil {
+		left.Calls = new(max(0, *p.budget.Calls-spent.calls))
+	}
+	if p.budget.Tokens != nil {
+		left.Tokens = new(max(0, *p.budget.Tokens-spent.tokens))
+	}
+	if p.budget.Money != nil {
+		left.Money = new(max(0, *p.budget.Money-spent.money))
+	}
+	return left
+}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/flow/flow/internal/atomicfile"
 )
 
 // partSize keeps each part of a calls file below the size at which GitHub warns.
@@ -64,17 +66,19 @@ func (d *Desk) rescue(before fileContents, lines []fileLine) error {
 	for _, line := range lines {
 		staying[line.Request] = line.Answer
 	}
-	for key, record := range before.replies {
-		if staying[key.String()] == record.Answer {
-			continue
-		}
-		d.records.copies.Go(func() error {
-			h, err := readHistory(d.records.store, key)
-			if err != nil || h.holding(record.reply) != nil || h.isRetired(record) {
-				return err
+	for key, last := range before.replies {
+		for _, record := range append(before.rivals[key], last) {
+			if staying[key.String()] == record.Answer {
+				continue
 			}
-			return appendRecord(d.records.store, key, record)
-		})
+			d.records.copies.Go(func() error {
+				h, err := readHistory(d.records.store, key)
+				if err != nil || h.holding(record.reply) != nil || h.isRetired(record) {
+					return err
+				}
+				return appendRecord(d.records.store, key, record)
+			})
+		}
 	}
 	return d.records.copies.Wait()
 }
@@ -97,7 +101,7 @@ func writeParts(first string, lines []fileLine) (paths []string, err error) {
 			return nil, err
 		}
 		paths = append(paths, partPath(first, i+1))
-		if err := replaceFile(paths[i], append(header, part...)); err != nil {
+		if err := atomicfile.Write(paths[i], bytes.NewReader(append(header, part...))); err != nil {
 			return nil, err
 		}
 	}
@@ -116,19 +120,6 @@ func encodeLine(line fileLine) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(line)
 	return text.Bytes(), err
-}
-
-func replaceFile(path string, data []byte) error {
-	temporary := path + ".new"
-	file, err := os.Create(temporary)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(temporary))
-	}
-	return os.Rename(temporary, path)
 }
 
 // Uncommitted counts the replies among uses that the calls file lacks.

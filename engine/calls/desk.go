@@ -28,13 +28,20 @@ type Options struct {
 	Offline bool
 	// Replay is for an audit: there are no live calls and no writes, and if File exists only its replies count.
 	Replay bool
+	// Unlocked says that an audit is of a run and not a lock, so that the store's replies count too.
+	Unlocked bool
+	// Forbidden, if set, is why no live call may be made.
+	Forbidden string
+	// Mend reads both sides of a merge conflict in File, for a Commit that replaces it.
+	Mend bool
 	// Dry is for a plan: calls that have no reply are counted in Forecasts, and not made.
 	Dry bool
 	// RetryFailed asks again where every recorded attempt was invalid or truncated.
 	RetryFailed bool
 	Budget      Budget
-	// Approve, if set, is asked once before live call number ManyCalls+1. Its error stops the run.
-	Approve func() error
+	// Begin and Approve, if set, are asked once each: before the first live call, and
+	// before call number ManyCalls+1. Their errors stop the run.
+	Begin, Approve func() error
 	// Recheck is how many of the replayed calls to keep for Drift.
 	Recheck int
 	Warn    func(format string, args ...any)
@@ -49,6 +56,7 @@ type Desk struct {
 	records *records
 	purse   *purse
 	stamp   string
+	begin   func() error
 
 	// background ends at Close. Work that outlasts the task that began it runs under it.
 	background context.Context
@@ -72,6 +80,9 @@ type Desk struct {
 // Open returns a Desk. It starts no server and reads no key until a live call needs one.
 func Open(st store.ReadWriter, options Options) (*Desk, error) {
 	d := &Desk{options: options, purse: newPurse(options), models: map[string]*model{}}
+	if options.Begin != nil {
+		d.begin = sync.OnceValue(options.Begin)
+	}
 	var err error
 	if d.records, err = openRecords(st, options); err != nil {
 		return nil, err

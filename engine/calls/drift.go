@@ -52,15 +52,34 @@ type Recheck struct {
 	Error string `json:"error,omitempty"`
 }
 
+// Drift is how the live model's replies differ from the recorded ones.
+type Drift struct {
+	Same     int       `json:"same"`
+	Differed int       `json:"differed"`
+	Failed   int       `json:"failed"`
+	Calls    []Recheck `json:"calls"`
+}
+
 // Drift asks Options.Recheck of the replayed calls again. It records nothing.
-func (d *Desk) Drift(ctx context.Context) []Recheck {
+func (d *Desk) Drift(ctx context.Context) *Drift {
 	rechecks := make([]Recheck, len(d.sample.calls))
 	var all sync.WaitGroup
 	for i, c := range d.sample.calls {
 		all.Go(func() { rechecks[i] = c.recheck(ctx) })
 	}
 	all.Wait()
-	return rechecks
+	drift := &Drift{Calls: rechecks}
+	for _, r := range rechecks {
+		switch {
+		case r.Error != "":
+			drift.Failed++
+		case r.Same:
+			drift.Same++
+		default:
+			drift.Differed++
+		}
+	}
+	return drift
 }
 
 func (c sampled) recheck(ctx context.Context) Recheck {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,12 +37,15 @@ type fileLine struct {
 // A callsFile is the committed replies. It is parsed when first needed, which a no-op run avoids.
 type callsFile struct {
 	parts    [][]byte
+	mend     bool
 	contents func() (fileContents, error)
 }
 
 type fileContents struct {
 	replies map[store.Digest]*Record
 	pins    map[string]map[string]string
+	// rivals are further replies to a request, from a merge that is being mended.
+	rivals map[store.Digest][]*Record
 }
 
 func (f *callsFile) exists() bool { return len(f.parts) > 0 }
@@ -54,8 +58,8 @@ func partPath(first string, part int) string {
 	return fmt.Sprintf("%s.%d.jsonl", strings.TrimSuffix(first, ".jsonl"), part)
 }
 
-func openCallsFile(path string) (*callsFile, error) {
-	f := &callsFile{}
+func openCallsFile(path string, mend bool) (*callsFile, error) {
+	f := &callsFile{mend: mend}
 	f.contents = sync.OnceValues(func() (fileContents, error) { return f.parse(path) })
 	for more := path != ""; more; {
 		name := partPath(path, len(f.parts)+1)
@@ -66,7 +70,10 @@ func openCallsFile(path string) (*callsFile, error) {
 			return nil, err
 		}
 		data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-		first, _, _ := bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
+		first, rest, _ := bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
+		if isConflictMarker(first) {
+			first, _, _ = bytes.Cut(rest, []byte("\n"))
+		}
 		var header fileLine
 		switch {
 		case bytes.HasPrefix(first, []byte("version https://git-lfs")):
@@ -82,12 +89,12 @@ func openCallsFile(path string) (*callsFile, error) {
 }
 
 func (f *callsFile) parse(path string) (fileContents, error) {
-	contents := fileContents{map[store.Digest]*Record{}, map[string]map[string]string{}}
+	contents := fileContents{map[store.Digest]*Record{}, map[string]map[string]string{}, map[store.Digest][]*Record{}}
 	for i, data := range f.parts {
 		number := 0
 		for text := range bytes.Lines(data) {
 			number++
-			if err := contents.add(bytes.TrimSpace(text)); err != nil {
+			if err := contents.add(bytes.TrimSpace(text), f.mend); err != nil {
 				return fileContents{}, fmt.Errorf("%s:%d: %w", partPath(path, i+1), number, err)
 			}
 		}
@@ -95,12 +102,15 @@ func (f *callsFile) parse(path string) (fileContents, error) {
 	return contents, nil
 }
 
-func (c fileContents) add(text []byte) error {
-	if len(text) == 0 {
+func isConflictMarker(line []byte) bool {
+	return len(line) >= 7 && slices.Contains([]string{"<<<<<<<", "|||||||", "=======", ">>>>>>>"}, string(line[:7]))
+}
+
+func (c fileContents) add(text []byte, mend bool) error {
+	if len(text) == 0 || (mend && isConflictMarker(text)) {
 		return nil
-	}
-	if bytes.HasPrefix(text, []byte("<<<<<<<")) {
-		return errors.New("a merge conflict: keep one side, together with its lock")
+	} else if isConflictMarker(text) {
+		return errors.New("a merge conflict: `flow lock` mends it, and keeps the replies of both sides in the store")
 	}
 	var line fileLine
 	if err := json.Unmarshal(text, &line); err != nil {
@@ -115,7 +125,10 @@ func (c fileContents) add(text []byte) error {
 	default:
 		record := &Record{Answer: line.Answer, Model: line.Model, Server: line.Server, Cost: line.Cost, reply: line.id(), uncopied: true}
 		if earlier := c.replies[store.Digest(key)]; earlier != nil && earlier.reply != record.reply {
-			return fmt.Errorf("a second reply to request %s: keep one", store.Digest(key).Short())
+			if !mend {
+				return fmt.Errorf("a second reply to request %s: `flow lock` keeps the one that your last run used", store.Digest(key).Short())
+			}
+			c.rivals[store.Digest(key)] = append(c.rivals[store.Digest(key)], earlier)
 		}
 		c.replies[store.Digest(key)] = record
 	}

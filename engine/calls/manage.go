@@ -31,12 +31,9 @@ type Entry struct {
 	Committed bool
 }
 
-// Use is what a result that rests on this reply lists.
-func (e Entry) Use() Use { return Use{Request: e.Key, Reply: e.reply} }
-
 // List returns every reply in the store, oldest first, and then those that only the calls file holds.
 func List(st store.Reader, path string) ([]Entry, error) {
-	file, err := openCallsFile(path)
+	file, err := openCallsFile(path, false)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +84,8 @@ func List(st store.Reader, path string) ([]Entry, error) {
 
 func compareKeys(a, b store.Digest) int { return bytes.Compare(a[:], b[:]) }
 
-// Retire sets replies aside, so that their requests are asked again. It deletes nothing.
-func Retire(st store.ReadWriter, entries []Entry) error {
+// Retire sets replies aside, so that their requests are asked again, or with undo brings them back. It deletes nothing.
+func Retire(st store.ReadWriter, entries []Entry, undo bool) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -105,7 +102,11 @@ func Retire(st store.ReadWriter, entries []Entry) error {
 					return err
 				}
 			}
-			return appendRecord(st, e.Key, &Record{Retires: e.reply.String(), Time: time.Now().UTC().Truncate(time.Second)})
+			record := &Record{Retires: e.reply.String(), Time: time.Now().UTC().Truncate(time.Second)}
+			if undo {
+				record.Retires, record.Restores = "", record.Retires
+			}
+			return appendRecord(st, e.Key, record)
 		})
 	}
 	return appends.Wait()

@@ -151,6 +151,11 @@ func (m *model) connect() error {
 	if m.connectErr != nil {
 		return m.halt(m.connectErr)
 	}
+	if m.desk.begin != nil {
+		if err := m.desk.begin(); err != nil {
+			return m.desk.halt(err)
+		}
+	}
 	return nil
 }
 

@@ -20,8 +20,9 @@ const recordVersion = 1
 type Record struct {
 	// Version also marks the record as this package's, since the log holds others.
 	Version int `json:"flow_call"`
-	// Retires is the id of a reply that was set aside. Such a record holds nothing else but the Time.
-	Retires string `json:"retires,omitempty"`
+	// Retires or Restores is the id of a reply that was set aside or brought back. Such a record holds nothing else but the Time.
+	Retires  string `json:"retires,omitempty"`
+	Restores string `json:"restores,omitempty"`
 
 	Answer *Answer `json:"answer,omitempty"`
 	// Model is the model's name as its block gave it, and Server where it ran.
@@ -82,6 +83,8 @@ func (h *history) add(record *Record) {
 			h.retired = map[string]bool{}
 		}
 		h.retired[record.Retires] = true
+	case record.Restores != "":
+		delete(h.retired, record.Restores)
 	case record.Answer != nil:
 		delete(h.retired, record.reply.String()) // the model has said it again
 		h.replies = append(h.replies, record)
@@ -147,11 +150,11 @@ type records struct {
 }
 
 func openRecords(st store.ReadWriter, options Options) (*records, error) {
-	file, err := openCallsFile(options.File)
+	file, err := openCallsFile(options.File, options.Mend)
 	if err != nil {
 		return nil, err
 	}
-	r := &records{store: st, file: file, fileAlone: options.Replay && file.exists(), readOnly: options.Replay || options.Dry}
+	r := &records{store: st, file: file, fileAlone: options.Replay && !options.Unlocked && file.exists(), readOnly: options.Replay || options.Dry}
 	r.copies.SetLimit(appendsAtOnce)
 	r.noteRetry = sync.OnceValue(func() error { return noteChange(st) })
 	return r, nil

@@ -159,7 +159,7 @@ func TestRetiredRepliesAreAskedAgainAndKept(t *testing.T) {
 	l.wantWarning(`"wrong"`)
 	commit(t, first)
 	entries, _ := List(l.store, l.file)
-	if err := Retire(l.store, slices.DeleteFunc(entries, func(e Entry) bool { return e.Answer.Served != "wrong" })); err != nil {
+	if err := Retire(l.store, slices.DeleteFunc(entries, func(e Entry) bool { return e.Answer.Served != "wrong" }), false); err != nil {
 		t.Fatal(err)
 	}
 	if l.open(Options{}).Current(first.uses) {
@@ -303,7 +303,7 @@ func TestDriftLeavesTheRecords(t *testing.T) {
 	if _, err := l.task(d).Ask("model", scores(9)...); err != nil {
 		t.Fatal(err)
 	}
-	rechecks := d.Drift(t.Context())
+	rechecks := d.Drift(t.Context()).Calls
 	drifted := slices.DeleteFunc(slices.Clone(rechecks), func(r Recheck) bool { return r.Same })
 	entries, _ := List(l.store, "")
 	if len(rechecks) != 4 || len(drifted) != 1 || drifted[0].Live != `{"score": 2}` || len(entries) != 9 {

@@ -17,7 +17,7 @@ import (
 type Session struct {
 	// Item is noted in the records that the task makes.
 	Item string
-	// Task lends a local model its cores, its memos and its line of progress. The engine sets it.
+	// Task shows progress, and lends a local model its cores and memos. The engine sets it.
 	Task LocalTask
 
 	ctx    context.Context
@@ -104,12 +104,12 @@ func (s *Session) use(c *call, record *Record, live bool) {
 // mayCall says why no live call may be made, if none may.
 func (s *Session) mayCall(m *model, missing int) error {
 	options := s.desk.options
-	if !options.Offline && !options.Dry && !options.Replay {
+	if !options.Offline && !options.Dry && !options.Replay && options.Forbidden == "" {
 		return nil
 	}
 	err := fmt.Errorf("%w for %d of its calls to %s", ErrNotRecorded, missing, m.name)
-	if options.Offline && !options.Replay {
-		err = fmt.Errorf("%w, and flow is offline", err)
+	if !options.Replay {
+		err = fmt.Errorf("%w, and %s", err, cmp.Or(options.Forbidden, "flow is offline"))
 	}
 	return err
 }
@@ -123,12 +123,14 @@ func (s *Session) sideBySide(m *model, n int, job func(i int) error) error {
 		workers = n
 	}
 	errs := make([]error, n)
-	var next atomic.Int64
+	var next, done atomic.Int64
 	var all sync.WaitGroup
 	for range workers {
 		all.Go(func() {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				errs[i] = job(i)
+				if errs[i] = job(i); s.Task != nil {
+					s.Task.Progress(int(done.Add(1)), n, "calls to "+m.name)
+				}
 			}
 		})
 	}

@@ -37,6 +37,8 @@ type Run struct {
 	Stages  []*Stage
 	Outputs []*Output
 	Checks  []*Check
+	// Unlocked counts the replies that its results rest on, and that the calls file lacked.
+	Unlocked int `cbor:",omitempty"`
 }
 
 // A Stage is what a run made of one corpus or stage block.

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/flow/flow/engine/calls"
@@ -20,8 +21,9 @@ type Step struct {
 	Ingredients []string `json:"ingredients,omitempty"`
 	Files       []string `json:"files,omitempty"`
 	// Sources are where a corpus's items came from.
-	Sources []string    `json:"sources,omitempty"`
-	Calls   []calls.Use `json:"-"`
+	Sources []string `json:"sources,omitempty"`
+	// Calls are the digests of the requests whose replies were used.
+	Calls []string `json:"calls,omitempty"`
 }
 
 // Lineage leads from a stage, or one of its items, back to the source files.
@@ -84,7 +86,11 @@ func describe(st store.Reader, s *history.Stage, tasks *taskSet) (*Step, error) 
 			if err != nil {
 				return nil, err
 			}
-			step.Calls = append(step.Calls, outcome.Uses...)
+			for _, use := range outcome.Uses {
+				if use.Reply != (calls.ReplyID{}) {
+					step.Calls = append(step.Calls, use.Request.String())
+				}
+			}
 		}
 	}
 	return step, nil
@@ -94,6 +100,29 @@ func describe(st store.Reader, s *history.Stage, tasks *taskSet) (*Step, error) 
 func Outcome(st store.Reader, t history.Task) (task.Outcome, error) {
 	outcome, _, err := history.Get[task.Outcome](st, history.Tasks, t.Key[:])
 	return outcome, err
+}
+
+// Uses returns the records that a run's results rest on. It goes on past a task that is no longer kept, which is an error.
+func Uses(st store.Reader, run *history.Run) (uses []calls.Use, gone error) {
+	for _, s := range run.Stages {
+		if !slices.ContainsFunc(s.Recipe, func(i key.Ingredient) bool { return i.Class == key.Model }) {
+			continue
+		}
+		trace, err := s.Tasks(st)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range trace {
+			outcome, found, err := history.Get[task.Outcome](st, history.Tasks, t.Key[:])
+			if err != nil {
+				return nil, err
+			} else if !found && t.State == item.Ready {
+				gone = fmt.Errorf("the store no longer says which calls %s made; `flow run --force '%[1]s'` replays them", s.Name)
+			}
+			uses = append(uses, outcome.Uses...)
+		}
+	}
+	return uses, gone
 }
 
 // A TaskLog is what a task said beside its results.

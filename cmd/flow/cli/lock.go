@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/cmd/flow/console"
@@ -11,7 +13,8 @@ func (a *app) lockCommand() *cobra.Command {
 		Use:   "lock [FILE]",
 		Short: "Pin the last run in a file that anyone can verify",
 		Long: `Write NAME.lock beside the pipeline: the digest of every result of the last complete run, its variables, and
-its small final tables. Commit it. It is written afresh each time, which also mends a merge conflict.`,
+its small final tables. Replies from models go in NAME.calls.jsonl. Commit both. They are written afresh each time,
+which also mends a merge conflict.`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			place, err := a.onlyPlace(args)
@@ -30,9 +33,15 @@ its small final tables. Commit it. It is written afresh each time, which also me
 				a.err.Warnf("%s", warning)
 			}
 			locked.File = shown(locked.File)
+			for i, file := range locked.CallsFiles {
+				locked.CallsFiles[i] = shown(file)
+			}
 			return a.print(locked, func() {
 				verb := map[bool]string{true: "now pins", false: "already pins"}[locked.Changed]
 				a.out.Printf("%s %s run %d: %s of %s.", locked.File, verb, locked.Run, console.Count(locked.Items, "item"), console.Count(locked.Stages, "stage"))
+				if locked.Replies > 0 {
+					a.out.Printf("It rests on %s, in %s.", replies(locked.Replies), strings.Join(locked.CallsFiles, ", "))
+				}
 			})
 		},
 	}

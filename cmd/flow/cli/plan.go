@@ -42,6 +42,7 @@ the count is "up to": a result that comes out the same stops the rerun there. A 
 	a.addVarFlags(cmd)
 	addScopeFlags(cmd, &options.Scope)
 	addMeansFlags(cmd, &options.Means)
+	addRetryFlag(cmd, &options.Calls)
 	return cmd
 }
 
@@ -61,6 +62,7 @@ func (a *app) printPlan(to *console.Stream, plan *engine.Plan) {
 		sum.Uncounted = sum.Uncounted || s.Uncounted
 		if s.Run+s.UpTo > 0 {
 			to.Printf("%s %s", to.Paint(console.Bold, s.Name), console.Printable(planned(s)))
+			printStageCalls(to, s)
 		}
 		for _, failure := range s.Failures {
 			to.Printf("%s would fail: %s", to.Paint(console.Red, item.Name(s.Name, failure.Item)), console.Printable(failure.Message))
@@ -77,6 +79,7 @@ func (a *app) printPlan(to *console.Stream, plan *engine.Plan) {
 		}
 		to.Printf("Plan: %s; %s cached.", strings.Join(parts, ", and "), console.Number(sum.Cached))
 	}
+	printPlanCalls(to, plan)
 	if len(plan.Outputs) > 0 {
 		to.Printf("Outputs that may change: %s.", audit.Brief(plan.Outputs))
 	}

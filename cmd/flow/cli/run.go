@@ -19,7 +19,7 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	var options engine.RunOptions
-	var watch bool
+	var watch, yes bool
 	cmd := &cobra.Command{
 		Use:   "run [FILE] [STAGE...]",
 		Short: "Bring a pipeline's results and outputs up to date",
@@ -37,6 +37,12 @@ outputs named, run only those and what they need. Finished work is kept whatever
 			if options.Targets = targets; options.Locked && (len(options.Only) > 0 || options.Limit > 0) {
 				return engine.Usagef("--locked compares whole results, and so does not go with --only or --limit")
 			}
+			switch budgeted := options.Calls.Budget.IsSet(); {
+			case watch && !budgeted && !options.Offline:
+				options.Calls.Forbidden = "--watch makes no live call without a --budget"
+			case !yes && !budgeted:
+				options.Confirm = a.confirmCalls(cmd.Context())
+			}
 			if watch {
 				return a.watch(cmd.Context(), place, options)
 			}
@@ -44,12 +50,15 @@ outputs named, run only those and what they need. Finished work is kept whatever
 			if err != nil {
 				return err
 			}
-			return a.run(cmd.Context(), project, options)
+			return a.run(cmd.Context(), project, &options)
 		},
 	}
 	a.addVarFlags(cmd)
 	addScopeFlags(cmd, &options.Scope)
 	addMeansFlags(cmd, &options.Means)
+	cmd.Flags().Var(&options.Calls.Budget, "budget", "a hard cap on live calls, such as 5usd, 200ktokens or 1000calls; give it again for another kind")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make more than 1,000 live calls without asking")
+	addRetryFlag(cmd, &options.Calls)
 	cmd.Flags().BoolVar(&options.Locked, "locked", false, "fail, and leave the outputs alone, if a result differs from the lock")
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "run again whenever the pipeline or a file that it reads is saved")
 	return cmd
@@ -66,13 +75,17 @@ func addMeansFlags(cmd *cobra.Command, means *engine.Means) {
 	cmd.Flags().BoolVar(&means.Offline, "offline", false, "download nothing and call no model")
 }
 
-func (a *app) run(ctx context.Context, project *engine.Project, options engine.RunOptions) error {
+// run takes what it spends off the budget in options.
+func (a *app) run(ctx context.Context, project *engine.Project, options *engine.RunOptions) error {
 	progress := console.NewProgress(a.err, stageNames(project))
 	options.Observer = progress
-	report, err := project.Run(ctx, options)
+	report, err := project.Run(ctx, *options)
 	progress.Close()
 	if err != nil {
 		return err
+	}
+	if report.Left.IsSet() {
+		options.Calls.Budget = report.Left
 	}
 	a.reportProblems(report)
 	return failedUnless(report.OK(), a.print(newRunDocument(report), func() { a.summarise(project, report) }))
@@ -102,7 +115,7 @@ func (a *app) summarise(project *engine.Project, report *engine.Report) {
 	counts := report.Counts()
 	tally := console.Tally(counts)
 	if report.Calls.Live+report.Calls.Replayed > 0 {
-		tally += fmt.Sprintf("; calls: %s live, %s replayed", console.Number(report.Calls.Live), console.Number(report.Calls.Replayed))
+		tally += "; " + tallyCalls(report.Calls)
 	}
 	if outcomes := history.TallyChecks(report.Checks); outcomes != "" {
 		tally += "; checks: " + outcomes
@@ -122,6 +135,9 @@ func (a *app) summarise(project *engine.Project, report *engine.Report) {
 		a.out.Printf("This was a trial, and left the outputs alone. `flow show` has its results, which count towards a full run.")
 	}
 	a.listOutputs(project, report)
+	if report.Unlocked > 0 && report.Status == history.Complete {
+		a.out.Printf("This rests on %s not yet in a lock. `flow lock` writes them to %s, to commit.", replies(report.Unlocked), shown(project.CallsFile()))
+	}
 }
 
 // manyOutputs is how many are listed one by one. More are counted by folder.
@@ -167,15 +183,17 @@ func outputState(report *engine.Report, o *history.Output) string {
 }
 
 type runDocument struct {
-	Run     int              `json:"run"`
-	Status  history.Status   `json:"status"`
-	Seconds float64          `json:"seconds"`
-	Stages  []stageDocument  `json:"stages"`
-	Calls   calls.Counts     `json:"calls"`
-	Outputs []outputDocument `json:"outputs"`
-	Checks  []*history.Check `json:"checks"`
-	Locked  *audit.Report    `json:"locked,omitempty"`
-	Error   string           `json:"error,omitempty"`
+	Run     int             `json:"run"`
+	Status  history.Status  `json:"status"`
+	Seconds float64         `json:"seconds"`
+	Stages  []stageDocument `json:"stages"`
+	Calls   calls.Counts    `json:"calls"`
+	// Unlocked counts the replies in use that the calls file lacks.
+	Unlocked int              `json:"unlocked_replies,omitempty"`
+	Outputs  []outputDocument `json:"outputs"`
+	Checks   []*history.Check `json:"checks"`
+	Locked   *audit.Report    `json:"locked,omitempty"`
+	Error    string           `json:"error,omitempty"`
 }
 
 type stageDocument struct {
@@ -194,7 +212,7 @@ type outputDocument struct {
 func newRunDocument(report *engine.Report) runDocument {
 	document := runDocument{
 		Run: report.Number, Status: report.Status, Seconds: report.Took.Seconds(), Stages: stageDocuments(report.Run),
-		Calls: report.Calls, Outputs: []outputDocument{}, Checks: append([]*history.Check{}, report.Checks...), Locked: report.Audit,
+		Calls: report.Calls, Unlocked: report.Unlocked, Outputs: []outputDocument{}, Checks: append([]*history.Check{}, report.Checks...), Locked: report.Audit,
 	}
 	for _, o := range report.Outputs {
 		document.Outputs = append(document.Outputs, outputDocument{o.Name, o.Path, outputState(report, o), o.Error})

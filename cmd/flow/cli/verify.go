@@ -69,6 +69,9 @@ It runs the pipeline's exec commands, so read them first. With no FILE, it audit
 	cmd.Flags().Float64Var(&flags.tolerance, "tolerance", 0, "the `share` by which floats may differ and be close (1e-6; 1e-4 below a neural network)")
 	cmd.Flags().BoolVar(&flags.storeOnly, "store-only", false, "recompute nothing, and re-hash all that the store holds")
 	cmd.Flags().StringVar(&flags.report, "report", "", "also write the verdicts as a page, to this HTML `file`")
+	cmd.Flags().Var((*positive)(&flags.Calls.Recheck), "live", "also ask `N` recorded calls again, and report drift apart from the verdict")
+	cmd.MarkFlagsMutuallyExclusive("live", "offline")
+	cmd.MarkFlagsMutuallyExclusive("live", "store-only")
 	cmd.MarkFlagsMutuallyExclusive("store-only", "sample")
 	cmd.MarkFlagsMutuallyExclusive("store-only", "report")
 	return cmd
@@ -176,6 +179,7 @@ func (a *app) printAudit(report *audit.Report) {
 		scope = fmt.Sprintf(", on a sample of %s a stage (seed %d)", console.Count(report.Sample.Size, "item"), report.Sample.Seed)
 	}
 	a.out.Printf("\n%s against %s%s: %s.", outcome, report.Against, scope, report.Tally())
+	a.printDrift(report.Drift)
 }
 
 func remarks(f *audit.Finding) string {

@@ -30,8 +30,8 @@ func (a *app) watch(ctx context.Context, place engine.Place, options engine.RunO
 		// A change must last for two looks, since an editor may save in several steps.
 		if ran == "" || signature != ran && signature == seen {
 			if a.printed = false; err == nil {
-				err = a.run(ctx, project, options)
-				options.Force = nil
+				err = a.run(ctx, project, &options)
+				options.Force, options.Calls.RetryFailed = nil, false
 			}
 			if err != nil {
 				a.report(err)

@@ -159,7 +159,11 @@ func (a *app) printStep(step *query.Step) {
 		details = append(details, "reads "+file)
 	}
 	if len(step.Calls) > 0 {
-		details = append(details, "uses "+console.Count(len(step.Calls), "recorded call"))
+		var ids []string
+		for _, digest := range step.Calls {
+			ids = append(ids, digest[:12])
+		}
+		details = append(details, fmt.Sprintf("uses %s (`flow calls show`): %s", console.Count(len(ids), "recorded call"), strings.Join(firstOf(ids, 3), ", ")))
 	}
 	for _, detail := range details {
 		a.out.Printf("      %s", console.Printable(detail))
