@@ -64,12 +64,18 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func runPipeline(t testing.TB, file string, options engine.RunOptions) (*engine.Project, *engine.Report) {
+func load(t testing.TB, file string) *engine.Project {
 	t.Helper()
 	place, err := engine.Locate(file, "")
 	must(t, err)
 	project, err := place.Load(config())
 	must(t, err)
+	return project
+}
+
+func runPipeline(t testing.TB, file string, options engine.RunOptions) (*engine.Project, *engine.Report) {
+	t.Helper()
+	project := load(t, file)
 	report, err := project.Run(context.Background(), options)
 	must(t, err)
 	return project, report

@@ -41,7 +41,7 @@ func NewExplainer(st store.Reader, before, after *history.Run) *Explainer {
 // Reasons says what changed for some of a stage's tasks, its own ingredients first. With nil ids, for all of them.
 func (e *Explainer) Reasons(name string, ids []string) []string {
 	if e.before.Stage(name) == nil {
-		return []string{"it has not run before"}
+		return []string{"it is new"}
 	}
 	reasons := e.follow(trail{name: tasksOf(ids)}, name)
 	if len(reasons) == 0 {

@@ -85,11 +85,15 @@ func Find(runs []*history.Run, typed string) (Found, error) {
 			names, found[name] = append(names, name), f
 		}
 	}
-	for _, run := range runs {
-		for _, s := range run.Stages {
+	for i, run := range runs {
+		// A stage that a trial left out is taken from an earlier run.
+		reached := slices.DeleteFunc(slices.Clone(run.Stages), func(s *history.Stage) bool {
+			return run.Status == history.Partial && s.Skipped > 0 && s.Skipped == s.Total() && slices.ContainsFunc(runs[i+1:], func(r *history.Run) bool { return r.Stage(s.Name) != nil })
+		})
+		for _, s := range reached {
 			add(s.Name, Found{run, s, &s.Results[0]})
 		}
-		for _, s := range run.Stages {
+		for _, s := range reached {
 			for i, result := range s.Results {
 				if result.Name != "" {
 					add(s.Name+"."+result.Name, Found{run, s, &s.Results[i]})

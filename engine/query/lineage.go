@@ -59,16 +59,20 @@ func Lineage(st store.Reader, from Found, id string) ([]*Step, error) {
 
 func describe(st store.Reader, s *history.Stage, tasks *taskSet) (*Step, error) {
 	step := &Step{Stage: s.Name, Tasks: []string{}}
+	var facts []string
 	asks := false
 	for _, ingredient := range s.Recipe {
 		switch ingredient.Class {
 		case key.File:
 			step.Files = append(step.Files, ingredient.Path)
-		case key.Param, key.Model, key.Fact:
+		case key.Fact:
+			facts = append(facts, ingredient.Name+" = "+ingredient.Value)
+		case key.Param, key.Model:
 			asks = asks || ingredient.Class == key.Model
 			step.Ingredients = append(step.Ingredients, ingredient.Name+" = "+ingredient.Value)
 		}
 	}
+	step.Ingredients = append(step.Ingredients, facts...)
 	trace, err := s.Tasks(st)
 	if err != nil {
 		return nil, err

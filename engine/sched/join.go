@@ -164,9 +164,9 @@ type gaps struct {
 	missing int
 }
 
-// note counts a hole. A failure that the stage allows is missing, and no obstacle.
-func (g *gaps) note(state item.State, allowMissing bool) {
-	if state == item.Failed && allowMissing {
+// note counts a hole. A failure that the stage allows is missing, and no obstacle, unless it is a whole stage's.
+func (g *gaps) note(hole *item.Item, state item.State, allowMissing bool) {
+	if state == item.Failed && allowMissing && (hole.ID != "" || !hole.Many) {
 		g.missing++
 	} else {
 		g.state = max(g.state, state)
@@ -185,7 +185,7 @@ func (r *runner) wholeInputs() (side, error) {
 		}
 		if item.Worst(items) != item.Ready {
 			items = slices.DeleteFunc(slices.Clone(items), func(it item.Item) bool {
-				s.note(it.State, r.node.AllowMissing)
+				s.note(&it, it.State, r.node.AllowMissing)
 				return it.State != item.Ready
 			})
 		}

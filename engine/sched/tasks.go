@@ -124,7 +124,7 @@ func (r *runner) group(rows []row) (_ map[string]*group, unplaced gaps, _ error)
 		if by != "" {
 			value, _ = row.lead().Label(by)
 			if value == "" && state != item.Ready {
-				unplaced.note(state, r.node.AllowMissing)
+				unplaced.note(row.lead(), state, r.node.AllowMissing)
 				continue
 			}
 			if err := checkGroup(row.lead(), by, value); err != nil {
@@ -137,7 +137,7 @@ func (r *runner) group(rows []row) (_ map[string]*group, unplaced gaps, _ error)
 		if g := groups[value]; state == item.Ready {
 			g.rows = append(g.rows, row)
 		} else {
-			g.note(state, r.node.AllowMissing)
+			g.note(row.lead(), state, r.node.AllowMissing)
 		}
 	}
 	return groups, unplaced, nil

@@ -57,6 +57,9 @@ func (a *app) showCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				if found.Run != runs[0] {
+					a.err.Warnf("run %d left out %s, so this is from run %d", runs[0].Number, found.Stage.Name, found.Run.Number)
+				}
 				if err = a.show(book.Store, found, strings.Join(args[1:], ""), format, logs); item.Lost(err) {
 					return fmt.Errorf("%w; `flow run` recomputes what the pipeline still needs", err)
 				}

@@ -152,7 +152,7 @@ func (a *app) printStep(step *query.Step) {
 	}
 	a.out.Printf("%s", strings.TrimRight("  "+a.out.Paint(console.Bold, step.Stage)+"  "+which, " "))
 	var details []string
-	for _, ingredient := range step.Ingredients {
+	for _, ingredient := range firstOf(step.Ingredients, 6) {
 		details = append(details, fmt.Sprintf("%.100s", ingredient))
 	}
 	for _, file := range firstOf(append(step.Files, step.Sources...), 5) {
