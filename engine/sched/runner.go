@@ -136,6 +136,7 @@ func (r *runner) stageKey() key.Key {
 	for _, result := range node.Spec.Results {
 		b.Text(result.Name)
 	}
+	b.Number(len(node.Spec.Labels)).Text(node.Spec.Labels...)
 	for i, input := range node.Inputs {
 		b.Text(input.Param, fmt.Sprint(input.Whole)).Digest(r.inputs[i].result.Digest)
 	}
