@@ -21,3 +21,14 @@ atlas: build
 
 docs: build
 	bin/flow stages --markdown > docs/stages.md
+
+.PHONY: soak bench
+
+# Kills, full disks and damage, at length. SEED=N repeats a soak that failed.
+SEED ?= $(shell date +%s)
+soak:
+	go test ./tests/soak -count=1 -v -timeout=0 -kills=200 -seed=$(SEED)
+
+# BENCH='-repeats 5 ninja shapes' chooses. Peers that are not on PATH are skipped.
+bench: build
+	go run ./bench $(BENCH)
