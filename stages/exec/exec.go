@@ -104,7 +104,7 @@ func (e *Exec) Run(ctx context.Context, t stage.Task) error {
 		err = errors.Join(err, logErr)
 	}
 	if err != nil {
-		return shared.failure(e.Command, err, log)
+		return shared.failure(e.Command, err, s.relative(log))
 	}
 	return nil
 }

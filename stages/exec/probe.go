@@ -67,7 +67,7 @@ func (e *Exec) version(ctx context.Context, files stage.Files) (version string, 
 	defer cancel()
 	stdout := proc.NewTail(maxVersion, s.secrets)
 	if err := proc.Run(ctx, command, proc.Streams{Stdout: stdout, Stderr: in.log}); err != nil {
-		return "", s.failure(e.VersionCommand, err, in.log.Take())
+		return "", s.failure(e.VersionCommand, err, in.relative(in.log.Take()))
 	}
 	printed := stdout.Take()
 	if len(printed) > maxVersion {

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -102,6 +103,11 @@ func (p *pool) Close() error {
 	stopping.Wait()
 	p.idle = nil
 	return workdir.RemoveAll(p.root)
+}
+
+// relative takes the slot's folder out of the paths in a log, since the user knows the files without it.
+func (s *slot) relative(log []byte) []byte {
+	return bytes.ReplaceAll(log, []byte(s.work.Path+string(filepath.Separator)), nil)
 }
 
 // furnish leaves a slot with the entries in its folder, and an empty home.
