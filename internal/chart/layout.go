@@ -150,7 +150,10 @@ func (l *layout) categories() (across, up int) {
 func (l *layout) wantedWidth() float64 {
 	switch across, _ := l.categories(); {
 	case l.Ramp != nil:
-		return clamp(times(across, 36), 110, textWidth)
+		if level := times(across, widestWord(l.across.Categories)+6); level <= 340 {
+			return max(level, times(across, 36), 110)
+		}
+		return min(times(across, 36), textWidth)
 	case across > 0:
 		return clamp(times(across, max(44, times(l.across.Crowd, 18), min(widestWord(l.across.Categories)+8, 70))), 190, textWidth)
 	case l.isSquare():
@@ -215,7 +218,7 @@ func (l *layout) fitHeight() {
 		}
 		if row == l.rows-1 {
 			l.footRoom = max(l.footRoom, f.foot.depth)
-		} else if f.showsFoot {
+		} else if l.across.Free { // otherwise labels stand only above a gap
 			inner = max(inner, f.foot.depth-4)
 		}
 	})

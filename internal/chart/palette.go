@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 
 	"github.com/flow/flow/internal/canvas"
 )
@@ -53,6 +54,7 @@ func Guide() Style { return Style{Color: rgb(0x666666), Size: 0.7, Dash: []float
 type Ramp struct {
 	Label     string
 	Low, High float64
+	Reverse   bool
 }
 
 func (r *Ramp) colour(value float64) canvas.Color {
@@ -62,6 +64,9 @@ func (r *Ramp) colour(value float64) canvas.Color {
 	if r.Low < 0 && r.High > 0 {
 		stops = []uint32{0x2166ac, 0x4393c3, 0x92c5de, 0xd1e5f0, 0xf7f7f7, 0xfddbc7, 0xf4a582, 0xd6604d, 0xb2182b}
 		share = (1 + value/max(-r.Low, r.High)) / 2
+	}
+	if r.Reverse {
+		slices.Reverse(stops)
 	}
 	place := float64(clamp(share, 0, 1) * float64(len(stops)-1))
 	i := min(int(place), len(stops)-2)

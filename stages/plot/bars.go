@@ -41,6 +41,9 @@ func (s *seriesPlot) sideBySide(all []series) []chart.Mark {
 	tops := stackTops{}
 	for _, one := range all {
 		offset, half := lane(one.group%lanes, lanes, span)
+		if s.categorical && len(one.rows) > len(s.places(one.rows)) && (s.Each != "" || s.Type == "point" && s.Summary == "") {
+			s.figure.X.Crowd = 2 * lanes // room to spread the dots
+		}
 		x, style := shifted(one.x, offset), chart.Series(one.group).Solid()
 		whiskers := chart.Mark{Shape: chart.Whiskers, X: x, Y: one.low, Y2: one.high, Style: style.Sized(0.9)}
 		if s.Type == "bar" {
@@ -174,7 +177,7 @@ func spread(x []float64, half float64) []float64 {
 	moved, seen := slices.Clone(x), map[float64]int{}
 	for i, place := range x {
 		_, share := math.Modf(0.5 + float64(float64(seen[place])*(math.Phi-1)))
-		moved[i] += float64((share - 0.5) * 1.4 * half)
+		moved[i] += float64((share - 0.5) * 1.3 * half)
 		seen[place]++
 	}
 	return moved

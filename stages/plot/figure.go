@@ -217,7 +217,13 @@ func (d *drawing) printer(values []float64) func(float64) string {
 			decimals--
 		}
 	}
-	return func(value float64) string { return chart.Number(value, valueOr(d.Digits, decimals)) }
+	decimals = valueOr(d.Digits, decimals)
+	return func(value float64) string {
+		if least := math.Pow10(-decimals); low >= 0 && value > 0 && value < least/2 {
+			return "<" + chart.Number(least, decimals) // a p-value is never 0.000
+		}
+		return chart.Number(value, decimals)
+	}
 }
 
 // dropMissing leaves out the rows that have no place, and says so.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/flow/flow/internal/chart"
 	"github.com/flow/flow/internal/stats"
@@ -24,8 +25,9 @@ func (d *drawing) heatmapPainter() (painter, error) {
 	}
 	summary := d.newSummary(d.Value == "")
 	size := func(rows []int) float64 { return summary.centre(pick(values, rows)) }
-	across, xErr := d.categories(d.X, d.everyRow(), size)
-	down, yErr := d.categories(d.y, d.everyRow(), size)
+	filled := slices.DeleteFunc(d.everyRow(), func(r int) bool { return math.IsNaN(values[r]) })
+	across, xErr := d.categories(d.X, filled, size)
+	down, yErr := d.categories(d.y, filled, size)
 	if err := errors.Join(xErr, yErr); err != nil {
 		return nil, err
 	}
@@ -37,6 +39,7 @@ func (d *drawing) heatmapPainter() (painter, error) {
 	d.figure.Ramp = &chart.Ramp{}
 
 	var drawn []float64
+	format := d.printer(values)
 	summarised := false
 	return func(panel *chart.Panel, rows []int) error {
 		cells := chart.Mark{Shape: chart.Cells}
@@ -48,8 +51,10 @@ func (d *drawing) heatmapPainter() (painter, error) {
 				summarised = summarised || len(byCell[level]) > 1
 			}
 		}
+		if summarised {
+			format = d.printer(cells.Y2)
+		}
 		if valueOr(d.ShowValues, true) {
-			format := d.printer(cells.Y2)
 			for _, value := range cells.Y2 {
 				cells.Text = append(cells.Text, format(value))
 			}
@@ -92,5 +97,5 @@ func (d *drawing) fitRamp(drawn []float64, summary *summary, summarised bool) {
 	if !(high-low > max(math.Abs(high)/1e9, 1e-100)) {
 		low, high = low-max(0.5, math.Abs(low)/10), high+max(0.5, math.Abs(high)/10)
 	}
-	*d.figure.Ramp = chart.Ramp{Label: valueOr(d.LegendTitle, label), Low: low, High: high}
+	*d.figure.Ramp = chart.Ramp{Label: valueOr(d.LegendTitle, label), Low: low, High: high, Reverse: d.Reverse}
 }

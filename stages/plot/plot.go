@@ -16,7 +16,7 @@ import (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "plot",
-		Version: 1,
+		Version: 2,
 		Summary: "Draw any table as lines, bars, points, a histogram or a heat map.",
 		Doc: "Gathers its input into one table, in which `id` and any label can be named like a column. " +
 			"An output of the stage takes the result that its extension names. [Figures](plots.md) has examples.\n\n" +
@@ -69,6 +69,7 @@ type Plot struct {
 	XRange      []float64         `flow:"x_range" doc:"The two ends of the x axis."`
 	YRange      []float64         `flow:"y_range" doc:"The two ends of the y axis."`
 	ValueRange  []float64         `flow:"value_range" doc:"For heatmap: the two ends of the colours."`
+	Reverse     bool              `flow:"reverse" doc:"For heatmap: turn the colours round, so that small values, such as p, are dark."`
 	XLog        bool              `flow:"x_log" doc:"Make the x axis logarithmic."`
 	YLog        bool              `flow:"y_log" doc:"Make the y axis logarithmic."`
 	FreeX       bool              `flow:"free_x" doc:"Give each panel its own x axis."`

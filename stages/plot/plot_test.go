@@ -151,6 +151,14 @@ func TestOrderOfCategories(t *testing.T) {
 	}
 }
 
+func TestHeatMapOfPValues(t *testing.T) {
+	inputs := rowsOf("x y p", "a", "m", 0.00002, "b", "m", 0.5, "a", "absent", nil)
+	f := composed(t, xy("heatmap", func(p *Plot) { p.Value, p.Digits = "p", new(3) }), inputs)
+	if got := fmt.Sprint(f.Y.Categories, markOf(f, chart.Cells).Text); got != "[m] [<0.001 0.500]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestInputsBecomeSeries(t *testing.T) {
 	inputs := stagetest.Inputs{"a": rowsOf("x y", 1, 1)["in"], "b": rowsOf("x y", 1, 2)["in"]}
 	f := composed(t, xy("line", func(p *Plot) {

@@ -64,6 +64,7 @@ func (p *Plot) uses() []use {
 		{"y", p.Y != nil, series + ", heatmap"},
 		{"value", p.Value != "", "heatmap"},
 		{"value_range", p.ValueRange != nil, "heatmap"},
+		{"reverse", p.Reverse, "heatmap"},
 		{"group", p.Group != "", series + ", histogram"},
 		{"each", p.Each != "", "line, bar, point, curves"},
 		{"low", p.Low != "", series},
