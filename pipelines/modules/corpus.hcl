@@ -26,6 +26,7 @@ stage "plot" "lengths" {
   x          = var.by == null ? "words" : var.by
   y          = var.by == null ? null : "words"
   horizontal = var.by != null
+  y_log      = var.by != null
   title      = "Length of each text"
 }
 

@@ -66,6 +66,10 @@ stage "plot" "variance" {
   title      = "How much ${var.by} explains"
 }
 
+locals {
+  descriptors = { peak_position = "peak position", late_minus_early = "late minus early", sd = "SD" }
+}
+
 stage "plot" "descriptors" {
   input      = compare.groups.groups
   type       = "point"
@@ -76,7 +80,8 @@ stage "plot" "descriptors" {
   high       = "high"
   facet      = "descriptor"
   horizontal = true
-  free_x     = true
+  free_y     = true
+  names      = local.descriptors
   x_label    = ""
   y_label    = "Median and quartiles"
   title      = "Shape descriptors by ${var.by}: ${var.main}"
@@ -89,7 +94,9 @@ stage "plot" "tests" {
   y            = "measure"
   value        = "p_holm"
   value_range  = [0, 1]
+  reverse      = true
   digits       = 3
+  names        = local.descriptors
   legend_title = "p (Holm)"
   title        = "Kruskal-Wallis tests by ${var.by}"
 }
