@@ -68,21 +68,6 @@ func (l *loader) document(path string) (*document, error) {
 	return doc, nil
 }
 
-// parse reports a file's syntax errors. What follows one cannot be trusted, so there is then no body.
-func (l *loader) parse(name, source string) (*hclsyntax.Body, error) {
-	l.texts[name] = source
-	if err := expr.CheckNesting([]byte(source), name, hclsyntax.LexConfig); err != nil {
-		return nil, l.reported("", err)
-	}
-	file, diagnostics := hclsyntax.ParseConfig([]byte(source), name, hcl.InitialPos)
-	if diagnostics.HasErrors() {
-		l.reportSyntax(diagnostics)
-		return nil, errReported
-	}
-	body, _ := file.Body.(*hclsyntax.Body)
-	return body, nil
-}
-
 func (l *loader) declare(doc *document, block *hclsyntax.Block) error {
 	if err := l.checkHeader(block); err != nil {
 		return err
@@ -161,6 +146,9 @@ func (doc *document) find(group, name string) (*declaration, error) {
 		return nil, errReported
 	}
 	known := doc.names(group)
+	if first, rest, ok := strings.Cut(name, "-"); ok && slices.Contains(known, first) {
+		return nil, fatal{fmt.Errorf("there is no %s.%s; to subtract, put spaces around the sign: %s.%s - %s", group, name, group, first, rest)}
+	}
 	if other := doc.named(name); other != nil && expr.Nearest(name, known) == "" {
 		return nil, fatal{fmt.Errorf("there is no %s.%s; did you mean %s?", group, name, other.address())}
 	}

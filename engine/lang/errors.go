@@ -146,16 +146,6 @@ func (l *loader) reported(address string, err error) error {
 	return errReported
 }
 
-func (l *loader) reportSyntax(diagnostics hcl.Diagnostics) {
-	for _, d := range diagnostics {
-		var where hcl.Range
-		if d.Subject != nil {
-			where = *d.Subject
-		}
-		l.add(where, Mistake{Summary: strings.ToLower(d.Summary[:1]) + d.Summary[1:], Detail: strings.Join(strings.Fields(d.Detail), " ")})
-	}
-}
-
 func (l *loader) add(where hcl.Range, m Mistake) {
 	if l.found.seen[finding{where, m.Summary}] {
 		return

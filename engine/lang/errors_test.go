@@ -83,7 +83,7 @@ func TestErrorsListTheFilesToWatch(t *testing.T) {
 	same(t, names, []string{"a.hcl", "absent.hcl", "main.hcl"})
 }
 
-func TestLimits(t *testing.T) {
+func TestFilesThatAreRefused(t *testing.T) {
 	var chain strings.Builder
 	for i := range 40 {
 		fmt.Fprintf(&chain, "module \"m\" { source = \"m%d.hcl\" }\n-- m%d.hcl --\n", i, i)
@@ -93,6 +93,7 @@ func TestLimits(t *testing.T) {
 		"over the limit of 4 MiB":          strings.Repeat("# filler\n", 500_000),
 		"modules nest more than 32 deep":   chain.String(),
 		"over the limit of 10000":          "check \"c\" {\n for_each = range(10001)\n condition = true\n}",
+		"space after the heredoc's marker": "locals {\n a = <<-END \n $text\n END\n}",
 		"line 2 is not UTF-8":              "\n# caf\xe9\n",
 	} {
 		t.Run(want, func(t *testing.T) {

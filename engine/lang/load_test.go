@@ -267,10 +267,14 @@ ${n + 1}
 	}
 }
 
-func TestAFileFromWindowsMeansTheSame(t *testing.T) {
+func TestLineEndsAndBOMChangeNothing(t *testing.T) {
 	source := "stage \"tool\" \"t\" {\n  command = [<<-END\n    two\n    lines\n    END\n  ]\n}\n"
 	want := load(t, source).Nodes[0].Params
 	same(t, load(t, "\ufeff"+strings.ReplaceAll(source, "\n", "\r\n")).Nodes[0].Params, want)
+	if err := os.WriteFile("main.hcl", []byte(strings.ReplaceAll("# A comment\n"+source, "\n", "\r")), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	same(t, reload(t, config()).Nodes[0].Params, want)
 }
 
 func BenchmarkLoad(b *testing.B) {

@@ -98,7 +98,7 @@ func element(from, key any) (any, error) {
 	if value, ok := object.Get(name); ok {
 		return value, nil
 	}
-	return nil, Unknown(name, object.Names(), "no %s %q", object.shape.noun, name)
+	return nil, &UnknownError{Message: fmt.Sprintf("no %s %q", object.shape.noun, name), Name: name, Known: object.Names(), inExpression: true}
 }
 
 func quoteKey(key any) string {

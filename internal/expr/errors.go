@@ -54,9 +54,10 @@ func FromDiagnostic(diagnostic *hcl.Diagnostic) *Error {
 
 // An UnknownError is a name that is not among those known.
 type UnknownError struct {
-	Message string
-	Name    string
-	Known   []string
+	Message      string
+	Name         string
+	Known        []string
+	inExpression bool
 }
 
 // Unknown returns an error whose text ends in the nearest known name, or else lists them.
@@ -77,6 +78,10 @@ func (e *UnknownError) Error() string {
 
 // Hint suggests what to write instead.
 func (e *UnknownError) Hint() string {
+	// HCL's names can hold a hyphen, so row.a-1 is one name.
+	if first, _, ok := strings.Cut(e.Name, "-"); ok && slices.Contains(e.Known, first) && e.inExpression {
+		return "to subtract, put spaces around the sign"
+	}
 	if nearest := Nearest(e.Name, e.Known); nearest != "" {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}

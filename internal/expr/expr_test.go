@@ -45,6 +45,7 @@ func TestAMissingCellSpreads(t *testing.T) {
 func TestALabelStandsForWhatItSpells(t *testing.T) {
 	expect(t, false, map[string]string{
 		`[labels.year == 1843, labels.year < 900, labels.year + 1, labels.ok == true, labels.code == "7", "abc" < "abd"]`: `[true,false,1844,true,false,true]`,
+		`labels.year-1`: `error: no label "year-1"; to subtract, put spaces around the sign`,
 		`labels.ok + 1`: `error: expected a number, got the string "TRUE"`,
 		`labels.yeer`:   `error: no label "yeer"; did you mean "year"?`,
 	})

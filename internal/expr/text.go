@@ -34,6 +34,10 @@ func Text(source []byte) ([]byte, error) {
 		}
 		return nil, fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", valid+1)
 	}
+	if !bytes.Contains(text, []byte("\n")) {
+		// With old Macintosh line ends, a first comment would swallow the file.
+		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
+	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
 }
 
