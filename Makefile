@@ -3,7 +3,7 @@ export CGO_ENABLED = 0
 COMMIT := $(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)
 LDFLAGS := -X github.com/flow/flow/internal/version.commit=$(COMMIT)
 
-.PHONY: run build test atlas docs
+.PHONY: run build test atlas atlas-full docs
 
 # The starter pipeline, on twelve short stories.
 run: build
@@ -18,6 +18,10 @@ test:
 # The 92 stories, from Project Gutenberg or from the folder or URL in FLOW_MIRROR.
 atlas: build
 	bin/flow run pipelines/atlas.hcl
+
+# The same with GPT-2's surprisal and MiniLM's embeddings: 640 MB of weights, and about half a CPU-hour.
+atlas-full: build
+	bin/flow run pipelines/atlas.hcl --var neural=true
 
 docs: build
 	bin/flow stages --markdown > docs/stages.md

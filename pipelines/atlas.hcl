@@ -18,6 +18,24 @@ variable "ratings" {
   default     = "../corpus/model-ratings.csv"
 }
 
+variable "neural" {
+  description = "Also score and embed each segment with local models, which are downloaded once (640 MB)."
+  type        = bool
+  default     = false
+}
+
+variable "scorer" {
+  description = "For neural: a GPT-2 model on Hugging Face, or its folder."
+  type        = string
+  default     = "openai-community/gpt2"
+}
+
+variable "encoder" {
+  description = "For neural: a BERT sentence encoder on Hugging Face, or its folder."
+  type        = string
+  default     = "sentence-transformers/all-MiniLM-L6-v2"
+}
+
 variable "genre" {
   description = "The label by which results are broken down, or null."
   type        = string
@@ -56,6 +74,34 @@ module "measure" {
   ratings = var.ratings
 }
 
+model "local" {
+  for_each = { scorer = var.scorer, encoder = var.encoder }
+
+  provider = "local"
+  name     = each.value
+}
+
+stage "surprisal" "bins" {
+  enabled = var.neural
+
+  input = module.measure.segments
+  model = model.local["scorer"]
+}
+
+stage "embed" "bins" {
+  enabled = var.neural
+
+  input = module.measure.segments
+  model = model.local["encoder"]
+}
+
+output "neural" {
+  for_each = { "surprisal.csv" = surprisal.bins, "embeddings.parquet" = embed.bins }
+
+  value = each.value
+  path  = "${var.out}/neural/${each.key}"
+}
+
 locals {
   # A measure whose column is missing is reported as absent.
   measures = {
@@ -64,7 +110,7 @@ locals {
     composite   = { input = module.measure.lexicon, column = "composite" }
     threat      = { input = module.measure.lexicon, column = "threat" }
     uncertainty = { input = module.measure.lexicon, column = "uncertainty" }
-    surprisal   = { input = module.measure.features, column = "mod_surprisal_mean" }
+    surprisal   = { input = var.neural ? surprisal.bins : module.measure.features, column = "mod_surprisal_mean" }
   }
 
   groupings = {
@@ -107,6 +153,7 @@ module "agreement" {
 
 module "schemes" {
   source = "modules/schemes.hcl"
+  scorer = var.neural ? model.local["scorer"] : null
   texts  = corpus.stories
   seed   = var.seed
   out    = "${var.out}/schemes"

@@ -4,6 +4,12 @@ variable "texts" {
   type = collection
 }
 
+variable "scorer" {
+  description = "A GPT-2 model, to compare surprisal too."
+  type        = model
+  default     = null
+}
+
 variable "seed" {
   type    = number
   default = 1
@@ -23,10 +29,12 @@ locals {
     window400 = { scheme = "window", words = 400 }
   }
 
-  measures = {
+  measures = merge({
     composite = { inputs = rate.scheme, column = "composite" }
     threat    = { inputs = rate.scheme, column = "threat" }
-  }
+  }, local.neural)
+
+  neural = var.scorer == null ? {} : { surprisal = { inputs = surprisal.scheme, column = "mod_surprisal_mean" } }
 }
 
 stage "segment" "scheme" {
@@ -50,6 +58,15 @@ stage "rate" "scheme" {
   input    = segment.scheme[each.key]
   features = feature.scheme[each.key]
   rater    = "lexicon"
+}
+
+# All schemes share one scoring of each story.
+stage "surprisal" "scheme" {
+  for_each = local.schemes
+  enabled  = var.scorer != null
+
+  input = segment.scheme[each.key]
+  model = var.scorer
 }
 
 stage "agree" "schemes" {
