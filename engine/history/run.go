@@ -106,7 +106,14 @@ type Result struct {
 }
 
 // Load reads the collection.
-func (r Result) Load(st store.Reader) ([]item.Item, error) { return Load[[]item.Item](st, r.Digest) }
+func (r Result) Load(st store.Reader) ([]item.Item, error) {
+	items, err := Load[[]item.Item](st, r.Digest)
+	var pool item.LabelPool
+	for i := range items {
+		items[i].Labels = pool.Share(items[i].Labels)
+	}
+	return items, err
+}
 
 // A Task is one line of a stage's trace.
 type Task struct {

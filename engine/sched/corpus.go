@@ -73,9 +73,10 @@ func (r *runner) runCorpus(ctx context.Context) error {
 
 func (r *runner) readEntries(ctx context.Context, files *sourceFiles) ([]entry, error) {
 	var entries []entry
+	var pool item.LabelPool
 	folder := snapshot.Relative(r.Root, r.node.Dir)
 	err := r.node.Source.Entries(ctx, files, func(from stage.Entry) error {
-		e := entry{ticket: ticket{id: from.ID, labels: from.Labels, origin: origin(folder, from)}, recipe: from.Recipe, err: from.Err}
+		e := entry{ticket: ticket{id: from.ID, labels: pool.Share(from.Labels), origin: origin(folder, from)}, recipe: from.Recipe, err: from.Err}
 		if err := item.CheckID(e.id); err != nil {
 			return fmt.Errorf("%s: %w", e.origin, err)
 		}

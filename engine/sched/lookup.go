@@ -61,6 +61,22 @@ func (r *runner) start(ctx context.Context, t *ticket, selected bool) {
 	}
 	r.open++
 	r.execute(ctx, t, forced)
+	r.keepPace(ctx)
+}
+
+// maxOpen is how many of a stage's tasks may be out at once. Each holds about a kilobyte while it waits.
+const maxOpen = 4096
+
+// keepPace waits while too many tasks are out. A stage that calls a model is not
+// held back, since how many of its calls wait at once is for the model's limits to say.
+func (r *runner) keepPace(ctx context.Context) {
+	if r.open < maxOpen || len(r.node.Models) > 0 {
+		return
+	}
+	for r.collect(ctx); r.open > maxOpen/2; r.collect(ctx) {
+		<-r.wake
+	}
+	r.nudge() // one of those wakes may have been an input's
 }
 
 func (r *runner) lookUp(k key.Key) (task.Outcome, bool) {

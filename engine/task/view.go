@@ -42,8 +42,9 @@ func (t *view) Items(input stage.Input) []stage.Item {
 			continue
 		}
 		items := make([]stage.Item, len(t.work.Inputs[i].Items))
+		var pool item.LabelPool
 		for j, it := range t.work.Inputs[i].Items {
-			items[j] = stage.Item{Labels: s.visibleLabels(it.Labels), Value: it.Ref.Value(&t.blobs)}
+			items[j] = stage.Item{Labels: pool.Share(s.visibleLabels(it.Labels)), Value: it.Ref.Value(&t.blobs)}
 			if s.showsIDs(i) {
 				items[j].ID, items[j].From = it.ID, stage.Origin{Input: input, ID: it.ID}
 			}

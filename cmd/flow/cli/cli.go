@@ -52,6 +52,7 @@ type app struct {
 // Main runs the command that os.Args name, with the built-in kinds and these, and exits.
 func Main(kinds ...stage.Kind) {
 	a := &app{kinds: append(stages.Builtin(), kinds...), out: console.Open(os.Stdout), err: console.Open(os.Stderr)}
+	paceCollector()
 	os.Exit(a.main())
 }
 
