@@ -7,7 +7,7 @@ variable "manifest" {
 }
 
 variable "rater" {
-  description = "The main rater: table, lexicon, or builtin (which imitates a model's ratings)."
+  description = "The main rater: table, lexicon, builtin (which imitates a model's ratings), or model (which calls one)."
   type        = string
   default     = "table"
 }
@@ -34,6 +34,22 @@ variable "encoder" {
   description = "For neural: a BERT sentence encoder on Hugging Face, or its folder."
   type        = string
   default     = "sentence-transformers/all-MiniLM-L6-v2"
+}
+
+variable "model" {
+  description = "For the rater model: its name. The default is sought on a local vLLM, with reasoning off."
+  type        = string
+  default     = "Qwen/Qwen3-8B"
+}
+
+variable "provider" {
+  type    = string
+  default = "openai"
+}
+
+variable "base_url" {
+  type    = string
+  default = null
 }
 
 variable "genre" {
@@ -67,11 +83,21 @@ stage "label" "stories" {
   set   = { words = length(words(text)) }
 }
 
+model "rater" {
+  enabled = var.rater == "model"
+
+  provider   = var.provider
+  name       = var.model
+  base_url   = var.base_url == null && var.model == "Qwen/Qwen3-8B" ? "http://127.0.0.1:8000/v1" : var.base_url
+  extra_body = var.model == "Qwen/Qwen3-8B" ? { chat_template_kwargs = { enable_thinking = false } } : null
+}
+
 module "measure" {
   source  = "modules/measure.hcl"
   texts   = label.stories
   rater   = var.rater
   ratings = var.ratings
+  model   = model.rater
 }
 
 model "local" {

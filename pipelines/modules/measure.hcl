@@ -21,6 +21,12 @@ variable "ratings" {
   default     = null
 }
 
+variable "model" {
+  description = "For the rater model."
+  type        = model
+  default     = null
+}
+
 stage "segment" "bins" {
   input  = var.texts
   scheme = "bins"
@@ -43,6 +49,7 @@ stage "rate" "main" {
   rater    = var.rater
   features = feature.hand
   file     = var.ratings
+  model    = var.model
 }
 
 output "segments" {
