@@ -29,6 +29,7 @@ var benchmarks = []benchmark{
 	{"shapes", "shapes.hcl on the 92 stories", shapes},
 	{"scale", "from 10,000 to 100,000 items", scale},
 	{"stream", "a 1 GB item through exec", stream},
+	{"worker", "10,000 items through a worker", worker},
 	{"age", "the 500th run on a store, beside the 5th", age},
 }
 
