@@ -159,6 +159,7 @@ func TestFailures(t *testing.T) {
 		"undeclared": {shell("", func(e *Exec) { e.Command = []string{"sh", "score.sh"} }), []string{`add "score.sh" to files`}},
 		"no program": {shell("", func(e *Exec) { e.Command = []string{"no-such-program"} }), []string{"is on PATH"}},
 		"ragged":     {shell(`printf 'a,b\n1\n'`, func(e *Exec) { e.Format = "csv" }), []string{"stdout: reading it as csv: line 2"}},
+		"semicolons": {shell(`printf 'a;b\n1;2\n'`, func(e *Exec) { e.Format = "csv" }), []string{"CSV needs commas"}},
 		"two values": {shell(`echo 1 2`, func(e *Exec) { e.Format = "json" }), []string{`"jsonl"`}},
 		"no output":  {shell("touch fits.csv", func(e *Exec) { e.Outputs = map[string]string{"fit": "fit.csv"} }), []string{"did not write fit.csv (the folder holds fits.csv)"}},
 		"parameters": {

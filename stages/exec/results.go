@@ -38,6 +38,9 @@ func (r *run) parse(data []byte, format tabular.Format) (stage.Value, error) {
 	if err != nil {
 		return stage.Value{}, err
 	}
+	if len(rows.Columns) == 1 && strings.ContainsAny(rows.Columns[0], map[tabular.Format]string{tabular.CSV: ";\t", tabular.TSV: ";,"}[format]) {
+		return stage.Value{}, fmt.Errorf("its only column is %s: CSV needs commas between cells, and TSV tabs", excerpt([]byte(rows.Columns[0])))
+	}
 	return stage.FromTable(rows), nil
 }
 
