@@ -38,6 +38,8 @@ type Axis struct {
 	Free bool
 	// Whole puts ticks only at whole numbers.
 	Whole bool
+	// Dates says that the values come from Day.
+	Dates bool
 }
 
 // A Panel is one pair of axes. Its marks are drawn in order.

@@ -85,7 +85,7 @@ func (l *layout) makeFrames() error {
 		if isGap(i) {
 			continue
 		}
-		f := &frame{Panel: panel, figure: l.Figure, across: x, up: y}
+		f := &frame{Panel: panel, figure: l.Figure, across: x, up: y, stacked: map[spot]int{}}
 		ownX, ownY, err := l.scales(l.Panels[i : i+1])
 		if err != nil {
 			return err

@@ -19,7 +19,8 @@ type frame struct {
 	showsFoot, showsSide bool
 	title                []string
 	// taken holds the dots and labels that a new label must avoid.
-	taken []box
+	taken   []box
+	stacked map[spot]int
 }
 
 func (f *frame) pageX(value float64) float64 {
@@ -118,17 +119,23 @@ func (f *frame) drawBand(c *canvas.Canvas, m Mark) {
 	})
 }
 
-// maxStacked is how many dots are drawn on one spot; more would not darken it.
+// maxStacked is how many dots of a colour are drawn on one spot; more would hardly darken it.
 const maxStacked = 4
 
+type spot struct {
+	x, y   float64
+	colour canvas.Color
+}
+
 func (f *frame) drawDots(c *canvas.Canvas, m Mark) {
-	stacked := map[point]int{}
 	for _, p := range f.path(m.X, m.Y) {
-		spot := point{X: math.Round(p.X), Y: math.Round(p.Y)}
-		if missing(p) || !f.holds(p) || len(m.X) > 5000 && stacked[spot] >= maxStacked {
+		if missing(p) || !f.holds(p) {
 			continue
 		}
-		stacked[spot]++
+		at := spot{math.Round(p.X), math.Round(p.Y), m.Style.Color}
+		if f.stacked[at]++; f.stacked[at] > maxStacked {
+			continue
+		}
 		drawSymbol(c, m.Style, p)
 		if len(m.Text) > 0 {
 			f.taken = append(f.taken, box{p.X, p.Y, p.X, p.Y}.grown(m.Style.Size))

@@ -107,6 +107,9 @@ func fit(axis Axis, e extent, headroom float64) (scale, error) {
 	size := max(math.Abs(s.low), math.Abs(s.high))
 	if s.high-s.low <= max(size/1e12, 1/maxMagnitude) {
 		margin := max(size/10, 0.5)
+		if axis.Dates {
+			margin = 1
+		}
 		s.low, s.high = s.low-margin, s.high+margin
 		return s, nil
 	}
@@ -147,6 +150,9 @@ func (s scale) ticks(most int) []tick {
 		}
 		return ticks
 	}
+	if s.Dates {
+		return dateTicks(s.low, s.high, most)
+	}
 	if !s.Log {
 		return evenTicks(s.low, s.high, most, s.Whole)
 	}
@@ -155,7 +161,7 @@ func (s scale) ticks(most int) []tick {
 	if high < 8*low {
 		return slices.DeleteFunc(evenTicks(low, high, most, s.Whole), func(t tick) bool { return t.value <= 0 })
 	}
-	multiples, stride := []float64{1}, (last-first+most-1)/(most+1)+1
+	multiples, stride := []float64{1}, int(math.Ceil((s.high-s.low)/math.Ln10/float64(most)))
 	if high < 150*low {
 		multiples, stride = []float64{1, 2, 5}, 1
 	}
@@ -164,7 +170,7 @@ func (s scale) ticks(most int) []tick {
 		for _, multiple := range multiples {
 			value := decimal(multiple, power)
 			if share := s.share(value); power%stride == 0 && share > -1e-9 && share < 1+1e-9 {
-				ticks = append(ticks, tick{value, label(value, power, high, first < -5 || last > 7)})
+				ticks = append(ticks, tick{value, label(value, power, high, first < -6 || last > 7)})
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func (s *seriesPlot) sideBySide(all []series) []chart.Mark {
 	case lanes > 1 && s.Each == "" && (s.Low != "" || s.Summary != ""):
 		span = 0.6 // single points, which read as a set only if they stand close
 	}
-	var marks, front []chart.Mark
+	var marks, dots, front []chart.Mark
 	tops := stackTops{}
 	for _, one := range all {
 		offset, half := lane(one.group%lanes, lanes, span)
@@ -56,7 +56,7 @@ func (s *seriesPlot) sideBySide(all []series) []chart.Mark {
 		marks = append(marks, whiskers)
 		gap := 0.0
 		if s.Type == "point" {
-			marks, gap = append(marks, s.dots(one, x, half)), 2
+			dots, gap = append(dots, s.dots(one, x, half)), 2
 		}
 		switch {
 		case s.Reference == "":
@@ -80,7 +80,24 @@ func (s *seriesPlot) sideBySide(all []series) []chart.Mark {
 	if low, _ := stats.Range(s.y); s.Type == "bar" && low < 0 {
 		front = append(front, chart.Mark{Shape: chart.RulesAtY, Y: []float64{0}, Style: chart.Ink().Sized(0.6)})
 	}
-	return append(marks, front...)
+	return slices.Concat(marks, interleaved(dots), front)
+}
+
+// interleaved draws dense clouds in turns, or the last group would hide the others.
+func interleaved(clouds []chart.Mark) []chart.Mark {
+	const turns = 64
+	if len(clouds) < 2 || !slices.ContainsFunc(clouds, func(m chart.Mark) bool { return len(m.X) > 200 && m.Text == nil }) {
+		return clouds
+	}
+	marks := make([]chart.Mark, turns*len(clouds))
+	for c, cloud := range clouds {
+		for i := range cloud.X {
+			mark := &marks[i%turns*len(clouds)+c]
+			mark.Shape, mark.Style = cloud.Shape, cloud.Style
+			mark.X, mark.Y = append(mark.X, cloud.X[i]), append(mark.Y, cloud.Y[i])
+		}
+	}
+	return marks
 }
 
 func shareAPlace(all []series) bool {

@@ -151,6 +151,13 @@ func TestOrderOfCategories(t *testing.T) {
 	}
 }
 
+func TestDatesLieToScale(t *testing.T) {
+	f := composed(t, xy("line", nil), rowsOf("x y", "1970-01-11", 1, "1969-12-31", 2, nil, 3, "1970-01-02", 4))
+	if got := markOf(f, chart.Line).X; !f.X.Dates || !slices.Equal(got, []float64{-1, 1, 10}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestHeatMapOfPValues(t *testing.T) {
 	inputs := rowsOf("x y p", "a", "m", 0.00002, "b", "m", 0.5, "a", "absent", nil)
 	f := composed(t, xy("heatmap", func(p *Plot) { p.Value, p.Digits = "p", new(3) }), inputs)

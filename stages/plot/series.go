@@ -35,6 +35,10 @@ type seriesPlot struct {
 
 func (d *drawing) seriesPainter() (painter, error) {
 	s := &seriesPlot{drawing: d, summary: d.newSummary(d.y == "")}
+	d.figure.X.Dates = d.Type != "bar" && !d.Horizontal && d.readDates(d.X)
+	if d.figure.X.Dates && (d.XLog || d.XRange != nil || d.VLines != nil || d.Diagonal) {
+		return nil, fmt.Errorf("%q holds dates, so x_log, x_range, vlines and diagonal have no meaning", d.X)
+	}
 	_, err := d.numbers(d.X)
 	if s.categorical = err != nil || d.Type == "bar" || d.X == "id" || d.Horizontal && d.XRange == nil && !d.XLog || d.holdsTruths(d.X); !s.categorical {
 		if err := d.dropMissing(d.X); err != nil {
@@ -54,6 +58,25 @@ func (d *drawing) seriesPainter() (painter, error) {
 	s.ownColours = d.Group != "" && s.referenceDiffers()
 	s.addKeys()
 	return s.paint, nil
+}
+
+// readDates turns a column into days if all its cells are dates, so that they lie in order and to scale.
+func (d *drawing) readDates(column string) bool {
+	parts, days := d.split(column, d.everyRow()), map[string]float64{}
+	delete(parts, "")
+	for text := range parts {
+		var ok bool
+		if days[text], ok = chart.Day(text); !ok || column == "id" {
+			return false
+		}
+	}
+	at := d.rows.Index(column)
+	for text, rows := range parts {
+		for _, r := range rows {
+			d.rows.Rows[r][at] = days[text]
+		}
+	}
+	return len(parts) > 0
 }
 
 func (d *drawing) holdsTruths(column string) bool {
