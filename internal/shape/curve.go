@@ -19,8 +19,8 @@ type Curve struct {
 	// Z is Raw with its gaps filled, as z-scores, and Value is Z smoothed.
 	Raw, Z, Value []float64
 	Sigma         float64
-	// SD is that of the measurements as they came. Binning narrows a short text's more than a long one's.
-	SD float64
+	// Mean and SD are of the measurements as they came. Binning narrows a short text's SD more than a long one's.
+	Mean, SD float64
 }
 
 // New bins, standardises and smooths measurements.
@@ -31,7 +31,7 @@ func New(spans []stats.Span, bins int, sigma float64) Curve {
 	}
 	raw := stats.Rebin(spans, bins)
 	z := stats.ZScores(stats.FillGaps(raw))
-	return Curve{Raw: raw, Z: z, Value: stats.Gaussian(sigma).Smooth(z), Sigma: sigma, SD: stats.SD(measured)}
+	return Curve{Raw: raw, Z: z, Value: stats.Gaussian(sigma).Smooth(z), Sigma: sigma, Mean: stats.Mean(measured), SD: stats.SD(measured)}
 }
 
 // Absent says that nothing was measured.
@@ -42,17 +42,17 @@ func Position(bin, bins int) float64 { return (float64(bin) + 0.5) / float64(bin
 
 // Table has a row for each bin. Read is its inverse.
 func (c Curve) Table() *table.Table {
-	rows, bins := table.New("bin", "start", "end", "position", "raw", "z", "value", "sigma", "sd"), len(c.Value)
+	rows, bins := table.New("bin", "start", "end", "position", "raw", "z", "value", "sigma", "mean", "sd"), len(c.Value)
 	for i := range bins {
-		rows.Append(i+1, float64(i)/float64(bins), float64(i+1)/float64(bins), Position(i, bins), c.Raw[i], c.Z[i], c.Value[i], c.Sigma, c.SD)
+		rows.Append(i+1, float64(i)/float64(bins), float64(i+1)/float64(bins), Position(i, bins), c.Raw[i], c.Z[i], c.Value[i], c.Sigma, c.Mean, c.SD)
 	}
 	return rows
 }
 
 // Read reads what Table wrote.
 func Read(rows *table.Table) (Curve, error) {
-	var columns [5][]float64
-	for i, name := range []string{"raw", "z", "value", "sigma", "sd"} {
+	var columns [6][]float64
+	for i, name := range []string{"raw", "z", "value", "sigma", "mean", "sd"} {
 		var err error
 		if columns[i], err = rows.Floats(name); err != nil {
 			return Curve{}, fmt.Errorf("not the result of a curve stage: %w", err)
@@ -62,7 +62,7 @@ func Read(rows *table.Table) (Curve, error) {
 	if bins == 0 {
 		return Curve{}, errors.New("the curve has no bins")
 	}
-	c := Curve{Raw: columns[0], Z: columns[1], Value: columns[2], Sigma: columns[3][0], SD: columns[4][0]}
+	c := Curve{Raw: columns[0], Z: columns[1], Value: columns[2], Sigma: columns[3][0], Mean: columns[4][0], SD: columns[5][0]}
 	if !c.Absent() && (stats.Count(c.Value) < bins || stats.Count(c.Z) < bins || stats.Count(c.Raw) == 0) {
 		return Curve{}, errors.New("the curve has empty cells where a curve stage leaves none")
 	}

@@ -32,7 +32,7 @@ func (c Curve) Describe() []float64 {
 	}
 	third := max(1, bins/3)
 	rise := stats.Mean(c.Value[bins-third:]) - stats.Mean(c.Value[:third])
-	return []float64{peak, rise, stats.Slope(positions, c.Value), float64(countPeaks(c.Value)), stats.Mean(c.Raw), c.SD}
+	return []float64{peak, rise, stats.Slope(positions, c.Value), float64(countPeaks(c.Value)), c.Mean, c.SD}
 }
 
 // countPeaks counts the prominent local maxima. A plateau is one, and neither end is any.

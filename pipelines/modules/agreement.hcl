@@ -46,10 +46,18 @@ stage "agree" "groups" {
   optional  = true
 }
 
+# The tables list absent measures, and the figures leave them out.
+stage "table" "present" {
+  for_each = { for name, result in { measures = agree.measures, groups = agree.groups } : name => result if result != null }
+
+  input  = each.value.pairs
+  filter = row.n > 0
+}
+
 stage "plot" "measures" {
   for_each = { within = "within a text (mean)", pooled = "of z-scores, pooled", means = "of the texts' means" }
 
-  input        = agree.measures.pairs
+  input        = table.present["measures"]
   type         = "heatmap"
   x            = "a"
   y            = "b"
@@ -62,17 +70,10 @@ stage "plot" "measures" {
   title        = "Agreement ${each.value}"
 }
 
-stage "table" "present" {
-  enabled = var.by != null
-
-  input  = agree.groups.pairs
-  filter = row.n > 0
-}
-
 stage "plot" "groups" {
   enabled = var.by != null
 
-  input      = table.present
+  input      = table.present["groups"]
   type       = "point"
   x          = "id"
   y          = "rho_within"

@@ -33,6 +33,17 @@ variable "out" {
   type = path
 }
 
+locals {
+  names = {
+    peak_position    = "Peak position"
+    late_minus_early = "Late minus early"
+    slope            = "Slope"
+    peaks            = "Local peaks"
+    mean             = "Mean level"
+    sd               = "Raw SD"
+  }
+}
+
 stage "compare" "groups" {
   inputs    = var.curves
   by        = var.by
@@ -66,10 +77,6 @@ stage "plot" "variance" {
   title      = "How much ${var.by} explains"
 }
 
-locals {
-  descriptors = { peak_position = "peak position", late_minus_early = "late minus early", sd = "SD" }
-}
-
 stage "plot" "descriptors" {
   input      = compare.groups.groups
   type       = "point"
@@ -81,24 +88,30 @@ stage "plot" "descriptors" {
   facet      = "descriptor"
   horizontal = true
   free_y     = true
-  names      = local.descriptors
+  names      = local.names
   x_label    = ""
   y_label    = "Median and quartiles"
   title      = "Shape descriptors by ${var.by}: ${var.main}"
 }
 
+stage "table" "tested" {
+  input  = compare.groups.descriptors
+  filter = row.p != null
+}
+
 stage "plot" "tests" {
-  input        = compare.groups.descriptors
-  type         = "heatmap"
-  x            = "descriptor"
-  y            = "measure"
-  value        = "p_holm"
-  value_range  = [0, 1]
-  reverse      = true
-  digits       = 3
-  names        = local.descriptors
-  legend_title = "p (Holm)"
-  title        = "Kruskal-Wallis tests by ${var.by}"
+  input      = table.tested
+  type       = "point"
+  x          = "descriptor"
+  y          = "p_holm"
+  facet      = "measure"
+  horizontal = true
+  y_log      = true
+  hlines     = [0.05]
+  names      = local.names
+  x_label    = ""
+  y_label    = "p after Holm's correction (the line is 0.05)"
+  title      = "Kruskal-Wallis tests by ${var.by}"
 }
 
 output "table" {

@@ -26,7 +26,7 @@ const (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "cluster",
-		Version: 1,
+		Version: 2,
 		Summary: "Sort curves into families by k-means, and test them against corpora that have none.",
 		Doc: "k-means finds clusters in anything, so the mean silhouette at each k is set beside that of made-up corpora " +
 			"with no families. [The atlas](atlas.md#the-nulls) explains these nulls and measures how often each misleads.\n\n" +
@@ -46,7 +46,7 @@ type Cluster struct {
 	Seed     int         `flow:"seed" doc:"Fixes the starts, the nulls and the sample."`
 	Restarts int         `flow:"restarts" min:"1" max:"10000" doc:"How many starts by k-means++ each clustering gets. The tightest result is kept."`
 	Shuffles int         `flow:"shuffles" min:"1" max:"100000" doc:"How many corpora are drawn from each of the nulls smoothed and raw."`
-	Draws    int         `flow:"draws" min:"19" max:"100000" doc:"How many are drawn from each of the nulls shifted and rotated, which decide the verdict."`
+	Draws    int         `flow:"draws" min:"19" max:"100000" doc:"How many are drawn from each of the nulls shifted, rotated and retimed, which decide the verdict."`
 	Sample   int         `flow:"sample" min:"10" max:"10000" doc:"With more curves than this, so many are clustered and tested, and the rest join the nearest centre. Time and memory grow with its square."`
 }
 
@@ -58,9 +58,9 @@ func (c *Cluster) Spec() stage.Spec {
 		{Name: "centres", Role: "centres", Doc: "A row for each `k`, `cluster` and `bin`: `size`, `position`, the centre's `value`, " +
 			"and the members' quartiles `low` and `high`."},
 		{Name: "silhouettes", Role: "silhouettes", Doc: "A row for each `k` and `null`: the real `silhouette`, `null_mean`, `null_p95` and `p`."},
-		{Name: "verdict", Role: "verdict", Doc: "One row. `verdict` is `families` if `p_shifted` and `p_rotated`, each over all k at once, are at most 0.05; " +
-			"`continuum` if only the first is; else `none`; and `untested` with fewer than 10 curves or too few that differ. " +
-			"Also `n`, `families` (true or false), `p` (the larger), and the `k` that stands out most, with its `silhouette`."},
+		{Name: "verdict", Role: "verdict", Doc: "One row. `verdict` is `families` if `p_shifted`, `p_rotated` and `p_retimed`, each over all k at once, are at most 0.05; " +
+			"`continuum` if the first is but not all; else `none`; and `untested` with fewer than 10 curves or too few that differ. " +
+			"Also `n`, `families` (true or false), `p` (the largest), and the `k` that stands out most, with its `silhouette`."},
 	}}
 }
 

@@ -23,6 +23,7 @@ func nulls() []null {
 		{"raw", false, (*corpus).shuffleRaw},
 		{"shifted", true, (*corpus).shiftResiduals},
 		{"rotated", true, (*corpus).rotate},
+		{"retimed", true, (*corpus).retime},
 	}
 }
 
@@ -31,6 +32,9 @@ type corpus struct {
 	raw, z, smooth [][]float64
 	meanZ          []float64
 	kernel         stats.Kernel
+	// peaks are the bins of the curves' climaxes, and aligned is raw, turned round to start there.
+	peaks   []float64
+	aligned [][]float64
 }
 
 func newCorpus(curves []shape.Curve) *corpus {
@@ -39,6 +43,13 @@ func newCorpus(curves []shape.Curve) *corpus {
 		c.raw, c.z, c.smooth = append(c.raw, stats.FillGaps(curve.Raw)), append(c.z, curve.Z), append(c.smooth, curve.Value)
 	}
 	c.meanZ = stats.ColumnMeans(c.z)
+	// Broad enough that the climax wins over a spike.
+	broad := stats.Gaussian(0.075 * float64(len(c.meanZ)))
+	for i, z := range c.z {
+		outline := broad.Smooth(z)
+		peak := slices.Index(outline, slices.Max(outline))
+		c.peaks, c.aligned = append(c.peaks, float64(peak)), append(c.aligned, startAt(c.raw[i], peak))
+	}
 	return c
 }
 
@@ -87,6 +98,22 @@ func (c *corpus) shiftResiduals(r *stats.Rand) [][]float64 {
 // rotate blends the texts so that the mean curve and the covariance of every two
 // bins stay exactly as they are, while any gaps between groups of texts fill in.
 func (c *corpus) rotate(r *stats.Rand) [][]float64 { return c.finish(blend(c.raw, r)) }
+
+// retime blends the texts with their climaxes lined up, and then gives each a climax at
+// a random place: evenly spread, with the mean and SD of the real ones.
+func (c *corpus) retime(r *stats.Rand) [][]float64 {
+	bins := len(c.meanZ)
+	middle, reach := stats.Mean(c.peaks), float64(stats.PopulationSD(c.peaks)*math.Sqrt(3))
+	first, last := max(0, middle-reach), min(float64(bins-1), middle+reach)
+	rows := blend(c.aligned, r)
+	for i, row := range rows {
+		peak := int(math.Round(first + float64(r.Float64()*(last-first))))
+		rows[i] = startAt(row, bins-peak)
+	}
+	return c.finish(rows)
+}
+
+func startAt(row []float64, bin int) []float64 { return slices.Concat(row[bin:], row[:bin]) }
 
 func blend(rows [][]float64, r *stats.Rand) [][]float64 {
 	const rounds = 6 // a text becomes a blend of up to 3^6 others

@@ -40,8 +40,22 @@ func scenarios() []scenario {
 		{"one shared climax, rated", false, 92, 0.7, climax, true},
 		{"slopes of every steepness", false, 92, 0.6, func(_ int, trait, at float64) float64 { return (2 + 2*trait) * at }, false},
 		{"ten stories, one climax", false, 10, 0.7, climax, true},
+		{"a climax near three quarters", false, 92, 0.6, func(_ int, trait, at float64) float64 { return 3 * bump(at, 0.75+0.1*trait) }, true},
 		{"rise, fall or middle peak", true, 92, 0.6, three, false},
 		{"early or late peak, rated", true, 92, 0.6, two, true},
+	}
+}
+
+// hardScenarios are measured, and the verdict is known to err on them.
+func hardScenarios() []scenario {
+	from := func(first float64) func(int, float64, float64) float64 {
+		return func(_ int, trait, at float64) float64 { return 3 * bump(at, first+(1-first)*stats.NormalTail(trait)) }
+	}
+	alike := func(story int, _, at float64) float64 { return 4 * []float64{at, bump(at, 0.9)}[story%2] }
+	return []scenario{
+		{"a climax anywhere in the second half", false, 92, 0.6, from(0.5), true},
+		{"a climax anywhere", false, 92, 0.6, from(0), true},
+		{"steady rise or late climax", true, 92, 0.3, alike, false},
 	}
 }
 
@@ -63,41 +77,48 @@ func (s scenario) corpus(seed int) []stage.Item {
 	return items
 }
 
+// alarms counts the corpora in which the verdict finds families.
+func (s scenario) alarms(t *testing.T, c Cluster, corpora int) int {
+	fired, cleared := 0, map[any]int{}
+	for seed := range corpora {
+		c.Input, c.Seed = "input", seed
+		task := stagetest.Run(t, &c, stagetest.Inputs{"input": s.corpus(seed)})
+		if task.Table("verdict").Record(0)["families"] == true {
+			fired++
+		}
+		rows := task.Table("silhouettes")
+		for r := range rows.Rows {
+			if row := rows.Record(r); row["k"] == 3.0 && row["silhouette"].(float64) > row["null_p95"].(float64) {
+				cleared[row["null"]]++
+			}
+		}
+	}
+	t.Logf("%s, of %d: verdict %d; above the 95th percentile at k = 3: %v", s.name, corpora, fired, cleared)
+	return fired
+}
+
 // TestVerdictRates is quick and coarse as it stands. With -corpora 200 -v it gives the table in docs/atlas.md.
 func TestVerdictRates(t *testing.T) {
 	c, each, mostFalse := defaults(), *corpora, 0.08
 	if each == 0 {
-		c.K, c.Restarts, c.Shuffles, c.Draws, each, mostFalse = []int{2, 3}, 3, 1, 19, 5, 0.4
+		c.K, c.Restarts, c.Shuffles, c.Draws, each, mostFalse = []int{2, 3}, 3, 1, 19, 5, 0.2
 	}
-	c.Input = "input"
 	falseAlarms, chances := 0, 0
 	for _, s := range scenarios() {
-		t.Run(s.name, func(t *testing.T) {
-			fired, cleared := 0, map[any]int{}
-			for seed := range each {
-				c.Seed = seed
-				task := stagetest.Run(t, c, stagetest.Inputs{"input": s.corpus(seed)})
-				if task.Table("verdict").Record(0)["families"] == true {
-					fired++
-				}
-				rows := task.Table("silhouettes")
-				for r := range rows.Rows {
-					if row := rows.Record(r); row["k"] == 3.0 && row["silhouette"].(float64) > row["null_p95"].(float64) {
-						cleared[row["null"]]++
-					}
-				}
-			}
-			t.Logf("of %d: verdict %d; above the 95th percentile at k = 3: %v", each, fired, cleared)
-			share := float64(fired) / float64(each)
-			if s.families && share < 0.9 || !s.families && share > mostFalse {
-				t.Errorf("the verdict found families in %d of %d corpora", fired, each)
-			}
-			if !s.families {
-				falseAlarms, chances = falseAlarms+fired, chances+each
-			}
-		})
+		fired := s.alarms(t, *c, each)
+		if share := float64(fired) / float64(each); s.families && share < 0.9 || !s.families && share > mostFalse {
+			t.Errorf("%s: the verdict found families in %d of %d corpora", s.name, fired, each)
+		}
+		if !s.families {
+			falseAlarms, chances = falseAlarms+fired, chances+each
+		}
 	}
 	if float64(falseAlarms) > 0.08*float64(chances) {
 		t.Errorf("the verdict found families in %d of %d corpora that have none", falseAlarms, chances)
+	}
+	if *corpora > 0 {
+		for _, s := range hardScenarios() {
+			s.alarms(t, *c, each)
+		}
 	}
 }

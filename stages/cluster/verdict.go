@@ -77,15 +77,16 @@ func (c *Cluster) silhouetteTable(observed []float64, trials []trial) *stage.Tab
 }
 
 func (c *Cluster) verdictTable(n int, observed []float64, trials []trial) *stage.Table {
-	rows := stage.NewTable("n", "verdict", "families", "k", "silhouette", "p_shifted", "p_rotated", "p")
+	rows := stage.NewTable("n", "verdict", "families", "k", "silhouette", "p_shifted", "p_rotated", "p_retimed", "p")
 	named := func(name string) trial {
 		return trials[slices.IndexFunc(trials, func(tr trial) bool { return tr.name == name })]
 	}
 	shifted, _ := named("shifted").test(observed)
 	rotated, best := named("rotated").test(observed)
-	p := max(shifted, rotated)
+	retimed, _ := named("retimed").test(observed)
+	p := max(shifted, rotated, retimed)
 	if n < fewestToJudge || math.IsNaN(p) {
-		rows.Append(n, "untested", false, nil, nil, nil, nil, nil)
+		rows.Append(n, "untested", false, nil, nil, nil, nil, nil, nil)
 		return rows
 	}
 	verdict := "none"
@@ -94,6 +95,6 @@ func (c *Cluster) verdictTable(n int, observed []float64, trials []trial) *stage
 	} else if shifted <= significance {
 		verdict = "continuum"
 	}
-	rows.Append(n, verdict, p <= significance, c.K[best], observed[best], shifted, rotated, p)
+	rows.Append(n, verdict, p <= significance, c.K[best], observed[best], shifted, rotated, retimed, p)
 	return rows
 }

@@ -16,7 +16,7 @@ import (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "curve",
-		Version: 1,
+		Version: 2,
 		Summary: "Turn any measure into a smooth curve on a grid that all texts share.",
 		Doc: "Averages the measure into equal bins by overlap, takes z-scores within the text (a flat text is all zeros), and " +
 			"smooths them. Rows are placed by the columns `start` and `end`, else by `position`, else evenly in their order. " +
@@ -39,9 +39,9 @@ type Curve struct {
 func (c *Curve) Spec() stage.Spec {
 	return stage.Spec{Results: []stage.Result{
 		{Name: "curve", Role: "curve", Doc: "A row for each `bin`: `start`, `end`, `position`, `raw` (in the measure's units), `z`, " +
-			"`value` (`z` smoothed), and on every row `sigma` and the measure's `sd`."},
+			"`value` (`z` smoothed), and on every row `sigma` and the measure's `mean` and `sd`."},
 		{Name: "descriptors", Role: "descriptors", Doc: "One row. Of `value`: `peak_position`, `late_minus_early` (last third minus first), " +
-			"`slope` over the whole text, and `peaks` (local ones that stand out by 0.5). In the measure's units: `mean` and `sd`. " +
+			"`slope` over the whole text, and `peaks` (local ones that stand out by 0.5). Of the input's rows: `mean` and `sd`. " +
 			"`coverage` is the share of bins that were measured."},
 	}}
 }

@@ -30,7 +30,7 @@ def case(start: Any, end: Any, values: Any, bins: int, sigma: float) -> dict[str
         late_minus_early=value[-(bins // 3) :].mean() - value[: bins // 3].mean(),
         slope=np.polyfit(position, value, 1)[0],
         peaks=len(signal.find_peaks(value, prominence=0.5)[0]),
-        mean=np.nanmean(raw),
+        mean=np.nanmean(values),
         sd=np.nanstd(values, ddof=1),
         coverage=np.mean(~np.isnan(raw)),
     )
