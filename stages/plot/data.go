@@ -37,7 +37,7 @@ func (d *drawing) load(t stage.Task) error {
 		return err
 	}
 	if len(d.rows.Rows) == 0 {
-		return errors.New("the input has no rows to draw")
+		return emptyError{errors.New("the input has no rows to draw")}
 	}
 	if len(d.rows.Rows)*max(1, len(d.ys())) > maxRows {
 		return fmt.Errorf("a figure takes at most %d rows: summarise them first, with a table stage", maxRows)
@@ -131,7 +131,7 @@ func (d *drawing) keep(name string, values ...any) error {
 	present, column := d.levels(name, d.everyRow()), d.rows.Index(name)
 	d.rows.Rows = slices.DeleteFunc(d.rows.Rows, func(row []any) bool { return !slices.Contains(wanted, table.Format(row[column])) })
 	if len(d.rows.Rows) == 0 {
-		return fmt.Errorf("no row has %s = %s (its values are %.200s)", name, strings.Join(wanted, " or "), strings.Join(present, ", "))
+		return emptyError{fmt.Errorf("no row has %s = %s (its values are %.200s)", name, strings.Join(wanted, " or "), strings.Join(present, ", "))}
 	}
 	return nil
 }

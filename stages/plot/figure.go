@@ -232,7 +232,7 @@ func (d *drawing) dropMissing(column string) error {
 	d.rows.Rows = slices.DeleteFunc(d.rows.Rows, func(row []any) bool { return row[at] == nil || row[at] == "" })
 	switch dropped := before - len(d.rows.Rows); {
 	case dropped == before:
-		return fmt.Errorf("column %q has no values to draw", column)
+		return emptyError{fmt.Errorf("column %q has no values to draw", column)}
 	case dropped > 0:
 		d.warn("%d of %d rows have no %s, and are not drawn", dropped, before, column)
 	}

@@ -45,6 +45,7 @@ type Plot struct {
 	Text      string         `flow:"text" doc:"For point: the column that labels the points, where there is room."`
 	Where     map[string]any `flow:"where" doc:"Keeps the rows in which each of these columns has the value, or one of a list."`
 	K         *int           `flow:"k" min:"1" doc:"For centres: the one number of clusters to draw. Unset, each has a row."`
+	Optional  bool           `flow:"optional" doc:"With no values to draw, give a figure that says so, and do not fail."`
 
 	Summary  string `flow:"summary" doc:"What stands for rows that share a place: \"mean\", \"median\", \"sum\" or \"count\". Unset, it is the mean, and points are all drawn."`
 	Interval string `flow:"interval" enum:"ci,se,sd,quartiles,none" doc:"The band or error bar of a summary. ci is the 95% interval of the mean or median."`
@@ -118,6 +119,9 @@ func asList(value any) []any {
 // Run implements stage.Stage.
 func (p *Plot) Run(_ context.Context, t stage.Task) error {
 	page, err := p.draw(t)
+	if p.Optional && errors.As(err, &emptyError{}) {
+		page, err = p.blank(err), nil
+	}
 	if err != nil {
 		return err
 	}

@@ -203,6 +203,18 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
+func TestOptionalForgivesOnlyEmptiness(t *testing.T) {
+	p := xy("line", func(p *Plot) { p.Optional = true })
+	for _, inputs := range []stagetest.Inputs{rowsOf("x y"), rowsOf("x y", 1, nil)} {
+		if svg, _ := stagetest.Run(t, p, inputs).Results["svg"][0].Value.Text(); !strings.Contains(svg, "Not drawn: ") {
+			t.Errorf("the figure does not say why it is empty: %s", svg)
+		}
+	}
+	if _, err := stagetest.Try(t, p, rowsOf("x z", 1, 2)); err == nil {
+		t.Error("a missing column was forgiven")
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	inputs := rowsOf("x y low high model", 1, 0, 0, 1, "a", 1, 2, 1, 3, "b")
 	for want, p := range map[string]*Plot{

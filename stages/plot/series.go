@@ -101,7 +101,7 @@ func (s *seriesPlot) read() (err error) {
 	case s.drawing.y == "":
 		clear(s.y) // every row counts
 	case present == 0:
-		return fmt.Errorf("column %q has no values to draw", s.heading(s.drawing.y))
+		return emptyError{fmt.Errorf("column %q has no values to draw", s.heading(s.drawing.y))}
 	case present < len(s.y):
 		s.warn("%d of %d rows have no %s, and are not drawn", len(s.y)-present, len(s.y), s.heading(s.drawing.y))
 	}
