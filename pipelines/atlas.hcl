@@ -53,7 +53,7 @@ variable "base_url" {
 }
 
 variable "genre" {
-  description = "The label by which results are broken down, or null."
+  description = "The label by which results are broken down; empty for none."
   type        = string
   default     = "genre"
 }
@@ -129,6 +129,8 @@ output "neural" {
 }
 
 locals {
+  genre = var.genre == "" ? null : var.genre
+
   # A measure whose column is missing is reported as absent.
   measures = {
     suspense    = { input = module.measure.ratings, column = "suspense" }
@@ -140,7 +142,7 @@ locals {
   }
 
   groupings = {
-    genre  = { by = var.genre }
+    genre  = { by = local.genre }
     era    = { by = "year", quantiles = 3 }
     length = { by = "words", quantiles = 3 }
     author = { by = "author", min_size = 3 }
@@ -157,7 +159,7 @@ output "ratings" {
 module "corpus" {
   source = "modules/corpus.hcl"
   texts  = corpus.stories
-  by     = var.genre
+  by     = local.genre
   out    = "${var.out}/corpus"
 }
 
@@ -172,7 +174,7 @@ module "agreement" {
   source   = "modules/agreement.hcl"
   measures = local.measures
   main     = "suspense"
-  by       = var.genre
+  by       = local.genre
   seed     = var.seed
   out      = "${var.out}/agreement"
 }
@@ -204,7 +206,22 @@ module "shapes" {
   source  = "modules/shapes.hcl"
   curves  = module.curves.curves[each.key]
   measure = each.key
-  by      = var.genre
+  by      = local.genre
   seed    = var.seed
   out     = "${var.out}/clusters-${each.key}"
+}
+
+# What docs/atlas.md says holds for the shipped corpus and ratings alone.
+module "claims" {
+  enabled = alltrue([
+    endswith(var.manifest, "corpus/manifest.yaml"), endswith(var.ratings, "corpus/model-ratings.csv"),
+    var.rater == "table", var.genre == "genre", var.sigma == 1, var.seed == 1,
+  ])
+
+  source    = "modules/claims.hcl"
+  corpus    = module.corpus
+  agreement = module.agreement
+  schemes   = module.schemes
+  groups    = module.groups
+  shapes    = module.shapes
 }

@@ -29,10 +29,11 @@ locals {
 }
 
 stage "agree" "measures" {
-  raters   = local.raters
-  columns  = local.columns
-  seed     = var.seed
-  optional = true
+  raters    = local.raters
+  columns   = local.columns
+  resamples = 1000
+  seed      = var.seed
+  optional  = true
 }
 
 stage "agree" "groups" {
@@ -42,6 +43,7 @@ stage "agree" "groups" {
   raters    = local.raters
   columns   = local.columns
   reference = var.main
+  resamples = 1000
   seed      = var.seed
   optional  = true
 }
@@ -67,6 +69,7 @@ stage "plot" "measures" {
   x_label      = ""
   y_label      = ""
   legend_title = "Spearman's ρ"
+  optional     = true
   title        = "Agreement ${each.value}"
 }
 
@@ -83,6 +86,7 @@ stage "plot" "groups" {
   horizontal = true
   x_label    = ""
   y_label    = "Spearman's ρ within a text (mean, 95% interval)"
+  optional   = true
   title      = "Agreement with ${var.main}"
 }
 

@@ -54,15 +54,16 @@ stage "compare" "groups" {
 }
 
 stage "plot" "curves" {
-  input   = compare.groups.curves
-  type    = "curves"
-  where   = { measure = var.main }
-  facet   = "group"
-  low     = "low"
-  high    = "high"
-  hlines  = [0]
-  y_label = "Smoothed z-score (mean, 95% band)"
-  title   = "Mean curve by ${var.by}: ${var.main}"
+  input    = compare.groups.curves
+  type     = "curves"
+  where    = { measure = var.main }
+  facet    = "group"
+  low      = "low"
+  high     = "high"
+  hlines   = [0]
+  y_label  = "Smoothed z-score (mean, 95% band)"
+  optional = true
+  title    = "Mean curve by ${var.by}: ${var.main}"
 }
 
 stage "plot" "variance" {
@@ -74,6 +75,7 @@ stage "plot" "variance" {
   reference  = "chance"
   horizontal = true
   names      = { share = "Share of the curves' variance", chance = "Expected by chance" }
+  optional   = true
   title      = "How much ${var.by} explains"
 }
 
@@ -91,6 +93,7 @@ stage "plot" "descriptors" {
   names      = local.names
   x_label    = ""
   y_label    = "Median and quartiles"
+  optional   = true
   title      = "Shape descriptors by ${var.by}: ${var.main}"
 }
 
@@ -111,6 +114,7 @@ stage "plot" "tests" {
   names      = local.names
   x_label    = ""
   y_label    = "p after Holm's correction (the line is 0.05)"
+  optional   = true
   title      = "Kruskal-Wallis tests by ${var.by}"
 }
 

@@ -72,10 +72,11 @@ stage "surprisal" "scheme" {
 stage "agree" "schemes" {
   for_each = local.measures
 
-  raters = each.value.inputs
-  column = each.value.column
-  bins   = 20
-  seed   = var.seed
+  raters    = each.value.inputs
+  column    = each.value.column
+  bins      = 20
+  resamples = 500
+  seed      = var.seed
 }
 
 stage "plot" "schemes" {

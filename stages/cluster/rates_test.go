@@ -12,7 +12,7 @@ import (
 	"github.com/flow/flow/internal/stats"
 )
 
-var corpora = flag.Int("corpora", 0, "measure the verdict at its defaults on this many corpora of each scenario")
+var corpora = flag.Int("corpora", 0, "measure the verdict on this many corpora of each scenario")
 
 // A scenario makes stories of 40 bins: noise of SD 1 with a correlation from bin to bin, plus a signal.
 type scenario struct {
@@ -100,8 +100,9 @@ func (s scenario) alarms(t *testing.T, c Cluster, corpora int) int {
 // TestVerdictRates is quick and coarse as it stands. With -corpora 200 -v it gives the table in docs/atlas.md.
 func TestVerdictRates(t *testing.T) {
 	c, each, mostFalse := defaults(), *corpora, 0.08
+	c.Restarts, c.Draws = 3, 39
 	if each == 0 {
-		c.K, c.Restarts, c.Shuffles, c.Draws, each, mostFalse = []int{2, 3}, 3, 1, 19, 5, 0.2
+		c.K, c.Shuffles, c.Draws, each, mostFalse = []int{2, 3}, 1, 19, 5, 0.2
 	}
 	falseAlarms, chances := 0, 0
 	for _, s := range scenarios() {

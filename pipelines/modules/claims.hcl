@@ -1,0 +1,79 @@
+# The claims of docs/atlas.md. Each variable is one of atlas.hcl's modules.
+
+variable "corpus" {}
+variable "agreement" {}
+variable "schemes" {}
+variable "groups" {}
+variable "shapes" {}
+
+locals {
+  total       = one(rows(var.corpus.total))
+  pairs       = { for r in rows(var.agreement.measures) : "${r.a} ${r.b}" => r }
+  genre       = { for r in rows(var.groups["genre"].tests) : r.measure => r }
+  descriptors = { for r in rows(var.groups["genre"].descriptors) : r.descriptor => r if r.measure == "suspense" }
+  rise        = { for r in rows(var.groups["genre"].groups) : r.group => r.median if r.measure == "suspense" && r.descriptor == "late_minus_early" }
+  silhouettes = { for r in rows(var.shapes["suspense"].silhouettes) : "${r.k} ${r["null"]}" => r }
+}
+
+check "corpus" {
+  condition = local.total.texts == 92 && local.total.author_count == 42 && abs(local.total.words - 626500) < 3000
+  message   = "The corpus has 92 stories by 42 authors, and about 626,500 words."
+}
+
+check "composite_follows_ratings" {
+  condition = local.pairs["composite suspense"].rho_within >= 0.3 && abs(local.pairs["composite suspense"].rho_within - 0.33) < 0.02
+  message   = "Within a story the composite follows the ratings at about 0.33, and at least 0.3."
+}
+
+check "in_every_genre" {
+  condition = length([for r in rows(var.agreement.groups) : r if r.a == "composite" && r.rho_within_low > 0]) == 7
+  message   = "The composite follows the ratings in all seven genres."
+}
+
+check "threat_gives_level" {
+  condition = local.pairs["suspense threat"].rho_means > 0.6 && local.pairs["suspense threat"].rho_within < 0.25
+  message   = "Threat words tell which story is tense better than where."
+}
+
+check "schemes_agree" {
+  condition = min([for r in concat(rows(var.schemes.pairs.composite), rows(var.schemes.pairs.threat)) : r.rho_within]...) > 0.75
+  message   = "Any two ways of cutting the text agree above 0.75."
+}
+
+check "genre_explains_little" {
+  condition = abs(local.genre.suspense.share - 0.096) < 0.01 && local.genre.suspense.p > 0.01 && local.genre.suspense.p < 0.1
+  message   = "Genre explains 9 to 10% of the curves' variance, at p near 0.035."
+}
+
+check "no_grouping_survives_holm" {
+  condition = alltrue([for g in var.groups : alltrue([for r in rows(g.tests) : r.p_holm > 0.05 if r.status == "ok" && r.measure != "surprisal"])])
+  message   = "After Holm's correction, no grouping shapes the ratings or the word counts."
+}
+
+check "genre_sets_level" {
+  condition = local.descriptors.mean.p_holm < 0.001 && local.descriptors.peak_position.p > 0.05
+  message   = "Genres differ in how tense they are, and not in where they peak."
+}
+
+check "ghost_stories_rise_most" {
+  condition = local.rise.ghost == max(values(local.rise)...) && local.rise.comic == min(values(local.rise)...)
+  message   = "Ghost stories rise most into their last third, and comic ones least."
+}
+
+check "silhouettes" {
+  condition = alltrue([for k, want in { 2 = 0.190, 3 = 0.160, 4 = 0.154 } : abs(local.silhouettes["${k} raw"].silhouette - want) < 0.005])
+  message   = "The silhouettes at k = 2, 3 and 4 are 0.190, 0.160 and 0.154."
+}
+
+check "nulls" {
+  condition = alltrue([
+    for name, want in { smoothed = 0.037, raw = 0.074, shifted = 0.125, rotated = 0.164, retimed = 0.220 } :
+    abs(local.silhouettes["3 ${name}"].null_mean - want) < 0.005
+  ])
+  message = "At k = 3 the nulls' means are 0.037, 0.074, 0.125, 0.164 and 0.220."
+}
+
+check "no_families" {
+  condition = alltrue([for s in var.shapes : one(rows(s.verdict)).verdict == "continuum"])
+  message   = "Both raters' curves form a continuum, not families."
+}
