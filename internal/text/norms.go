@@ -3,8 +3,10 @@ package text
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Norms give words a score.
@@ -20,29 +22,25 @@ func ParseArousal(data []byte) (*Norms, error) {
 	if err != nil {
 		return nil, err
 	}
-	norms, column := &Norms{}, -1
-	for i, line := range lines {
-		cells := splitCells(line)
+	norms := &Norms{}
+	first, term, arousal := findColumns(lines)
+	for i := first; i < len(lines); i++ {
+		cells := splitCells(lines[i])
 		if len(cells) == 0 {
 			continue
 		}
-		if column < 0 {
-			var isHeader bool
-			if column, isHeader = arousalColumn(cells); isHeader {
-				continue
-			}
+		cells = append(cells, make([]string, max(0, max(term, arousal)+1-len(cells)))...)
+		score, err := strconv.ParseFloat(strings.Replace(cells[arousal], ",", ".", 1), 64)
+		if err != nil || !(score >= -1 && score <= 1) {
+			return nil, fmt.Errorf("line %d: expected a term in column %d, and in column %d its arousal between -1 and 1", i+1, term+1, arousal+1)
 		}
-		score, err := strconv.ParseFloat(strings.Replace(cells[min(column, len(cells)-1)], ",", ".", 1), 64)
-		if column >= len(cells) || err != nil || !(score >= -1 && score <= 1) {
-			return nil, fmt.Errorf("line %d: expected a term, and in column %d its arousal between -1 and 1", i+1, column+1)
-		}
-		if phrase := phraseOf(Fold(cells[0])); len(phrase) == 1 {
+		if phrase := phraseOf(Fold(cells[term])); len(phrase) == 1 && strings.ContainsFunc(phrase[0], unicode.IsLetter) {
 			norms.words.add(phrase, false)
 			norms.scores = append(norms.scores, score)
 		}
 	}
 	if len(norms.scores) == 0 {
-		return nil, errors.New("the file has no scores")
+		return nil, errors.New("the file has no word with a score")
 	}
 	return norms, nil
 }
@@ -63,16 +61,21 @@ func splitCells(line string) []string {
 	return []string{line}
 }
 
-func arousalColumn(cells []string) (column int, isHeader bool) {
-	for i, cell := range cells {
-		if i > 0 && strings.EqualFold(cell, "arousal") {
-			return i, true
+// findColumns returns the first line of data, and its columns. A header may stand below a title.
+func findColumns(lines []string) (first, term, arousal int) {
+	widest := 0
+	for i, line := range lines[:min(len(lines), 20)] {
+		cells := splitCells(Fold(line))
+		term = max(0, slices.IndexFunc(cells, func(cell string) bool { return cell == "word" || cell == "term" }))
+		if arousal = slices.Index(cells, "arousal"); arousal >= 0 && arousal != term {
+			return i + 1, term, arousal
 		}
+		widest = max(widest, len(cells))
 	}
-	if len(cells) == 2 {
-		return 1, false
+	if widest == 2 {
+		return 0, 0, 1
 	}
-	return 2, false
+	return 0, 0, 2
 }
 
 // Scores returns the score of each listed word among the tokens, in order.

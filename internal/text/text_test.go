@@ -103,6 +103,7 @@ func TestArousalFiles(t *testing.T) {
 	for _, file := range []string{
 		"Word\tValence\tArousal\tDominance\ncalm\t0.8\t0.1\t0.5\nscream\t0.2\t0.9\t0.5\nscreamed\t0\t0.7\t0\nat once\t0\t1\t0\n",
 		"calm\t0.8\t0.1\t0.5\r\nscream\t0.2\t0.9\t0.5\r\n\r\nscreamed\t0\t0.7\t0",
+		"Norms, v2\n\nDominance,Arousal,Word\n1,0.1,calm\n1,0.9,scream\n1,0.7,screamed\n",
 		"\ufeffterm;AROUSAL\nCalm;0,1\nscream;0,9\nscreamed;0,7\n;\n",
 	} {
 		norms, err := ParseArousal([]byte(file))

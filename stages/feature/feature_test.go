@@ -118,6 +118,12 @@ func TestOwnLexicons(t *testing.T) {
 	}
 }
 
+func TestAnEmptyLexiconDrawsAWarning(t *testing.T) {
+	if got := run(t, Feature{Lexicons: map[string]stage.File{"fear": file(t, "# to do\n")}}, scene).Warnings; len(got) != 1 {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for want, f := range map[string]Feature{
 		`no built-in lexicon is named "thret"`: {Lexicons: map[string]stage.File{"thret": "x"}},

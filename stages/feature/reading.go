@@ -16,24 +16,27 @@ type wordLists struct {
 	arousal *text.Norms
 }
 
-func (f *Feature) load(files stage.Files) (*wordLists, error) {
+func (f *Feature) load(t stage.Task) (*wordLists, error) {
 	lists := &wordLists{named: map[string]*text.Lexicon{}, extra: slices.Sorted(maps.Keys(f.ExtraLexicons))}
 	var err error
 	for _, name := range append(text.LexiconNames(), lists.extra...) {
 		switch {
 		case f.Lexicons[name] != "":
-			lists.named[name], err = parseFile(files, f.Lexicons[name], text.ParseLexicon)
+			lists.named[name], err = parseFile(t, f.Lexicons[name], text.ParseLexicon)
 		case slices.Contains(lists.extra, name):
-			lists.named[name], err = parseFile(files, f.ExtraLexicons[name], text.ParseLexicon)
+			lists.named[name], err = parseFile(t, f.ExtraLexicons[name], text.ParseLexicon)
 		default:
 			lists.named[name] = text.BuiltinLexicon(name)
 		}
 		if err != nil {
 			return nil, err
 		}
+		if lists.named[name].Len() == 0 {
+			t.Warn("the lexicon %s has no entries, so it counts nothing", name)
+		}
 	}
 	if f.VAD != "" {
-		lists.arousal, err = parseFile(files, f.VAD, text.ParseArousal)
+		lists.arousal, err = parseFile(t, f.VAD, text.ParseArousal)
 	}
 	return lists, err
 }
