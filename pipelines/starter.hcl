@@ -28,6 +28,17 @@ stage "rate" "lexicon" {
   rater    = "lexicon"
 }
 
+# Suspense from 1 to 7, by a small trained model that imitates a language model's ratings.
+stage "rate" "builtin" {
+  input = segment.bins
+  rater = "builtin"
+}
+
+stage "curve" "builtin" {
+  input = rate.builtin
+  bins  = var.bins
+}
+
 stage "curve" "suspense" {
   input   = rate.lexicon
   measure = "suspense"
@@ -41,9 +52,29 @@ stage "cluster" "shapes" {
   seed  = 1
 }
 
+# A curve is z-scored, so it shows shape alone: the ripples of a flat story fill its panel too.
+stage "plot" "raters" {
+  inputs  = { lexicon = curve.suspense, builtin = curve.builtin }
+  type    = "line"
+  x       = "position"
+  y       = "value"
+  group   = "series"
+  facet   = "title"
+  columns = 3
+  x_label = "Position in the story"
+  y_label = "Suspense (z)"
+  names   = { series = "Rater", builtin = "builtin (imitates a model's ratings)" }
+}
+
+output "raters" {
+  value = plot.raters.png
+  path  = "out/starter/raters.png"
+}
+
 output "tables" {
   for_each = {
     ratings = rate.lexicon
+    builtin = rate.builtin
     members = cluster.shapes.members
     verdict = cluster.shapes.verdict
   }
