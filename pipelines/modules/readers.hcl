@@ -1,0 +1,75 @@
+# Sets raters, and position alone, against readers' ratings of one story.
+
+variable "segments" {
+  description = "The story, or several versions of it, cut as the readers' ratings were or else into bins."
+  type        = collection
+}
+
+variable "ratings" {
+  description = "The readers' ratings, by segment or position."
+  type        = path
+}
+
+variable "column" {
+  type    = string
+  default = "suspense"
+}
+
+variable "raters" {
+  description = "By name, an object with rater, and model or weights if it needs them."
+}
+
+stage "rate" "readers" {
+  input     = var.segments
+  rater     = "table"
+  file      = var.ratings
+  column    = var.column
+  id_column = ""
+}
+
+stage "feature" "hand" {
+  input = var.segments
+}
+
+stage "rate" "machine" {
+  for_each = var.raters
+
+  input    = var.segments
+  features = feature.hand
+  rater    = each.value.rater
+  model    = lookup(each.value, "model", null)
+  weights  = lookup(each.value, "weights", null)
+}
+
+locals {
+  ratings = merge(rate.machine, { readers = rate.readers })
+}
+
+stage "agree" "readers" {
+  raters    = merge(local.ratings, { position = var.segments })
+  reference = "readers"
+  column    = "suspense"
+  columns   = { position = "position" }
+  level     = "interval"
+  resamples = 0
+}
+
+stage "curve" "suspense" {
+  for_each = local.ratings
+
+  input = each.value
+  sigma = 0
+}
+
+stage "concat" "curves" {
+  inputs = curve.suspense
+  label  = "rater"
+}
+
+output "agreement" {
+  value = agree.readers.pairs
+}
+
+output "curves" {
+  value = concat.curves
+}
