@@ -66,9 +66,23 @@ stage "plot" "raters" {
   names   = { series = "Rater", builtin = "builtin (imitates a model's ratings)" }
 }
 
-output "raters" {
-  value = plot.raters.png
-  path  = "out/starter/raters.png"
+stage "plot" "centres" {
+  input = cluster.shapes.centres
+  type  = "centres"
+}
+
+# Clusters count only where the observed silhouette clears its nulls.
+stage "plot" "silhouettes" {
+  input = cluster.shapes.silhouettes
+  type  = "silhouettes"
+}
+
+# The extension chooses the format: png, svg or pdf.
+output "figures" {
+  for_each = { raters = plot.raters, centres = plot.centres, silhouettes = plot.silhouettes }
+
+  value = each.value
+  path  = "out/starter/${each.key}.png"
 }
 
 output "tables" {
