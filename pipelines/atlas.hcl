@@ -170,9 +170,10 @@ module "curves" {
   out      = "${var.out}/curves"
 }
 
+# Suspense mostly rises, so position alone is the baseline that a measure must beat.
 module "agreement" {
   source   = "modules/agreement.hcl"
-  measures = local.measures
+  measures = merge(local.measures, { position = { input = module.measure.lexicon, column = "position" } })
   main     = "suspense"
   by       = local.genre
   seed     = var.seed

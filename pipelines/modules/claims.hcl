@@ -30,6 +30,11 @@ check "in_every_genre" {
   message   = "The composite follows the ratings in all seven genres."
 }
 
+check "position_beats_word_counts" {
+  condition = abs(local.pairs["position suspense"].rho_within - 0.45) < 0.02 && local.pairs["position suspense"].rho_within > local.pairs["composite suspense"].rho_within
+  message   = "Position alone follows the ratings at about 0.45, better than the composite."
+}
+
 check "threat_gives_level" {
   condition = local.pairs["suspense threat"].rho_means > 0.6 && local.pairs["suspense threat"].rho_within < 0.25
   message   = "Threat words tell which story is tense better than where."
