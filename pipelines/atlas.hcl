@@ -1,7 +1,7 @@
 # The Suspense Atlas: how suspense moves through 92 short stories. docs/atlas.md reads its results.
 
 variable "manifest" {
-  description = "The corpus. The labels genre, year and author are used where it has them."
+  description = "The corpus. The labels year and author are used where it has them."
   type        = path
   default     = "../corpus/manifest.yaml"
 }
@@ -53,7 +53,7 @@ variable "base_url" {
 }
 
 variable "genre" {
-  description = "The label by which results are broken down; empty for none."
+  description = "The label by which results are broken down. Every text must have it; empty for none."
   type        = string
   default     = "genre"
 }
