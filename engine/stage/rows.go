@@ -60,6 +60,7 @@ func Rows(items []Item, labels ...string) (*Table, error) {
 		stack.Positions([]string{IDLabel})
 	}
 	labelPositions := stack.Positions(labels)
+	shared := make([]any, len(stack.Table().Columns))
 	for _, item := range items {
 		own, err := item.Value.AsTable()
 		if err != nil {
@@ -69,16 +70,19 @@ func Rows(items []Item, labels ...string) (*Table, error) {
 			return nil, err
 		}
 		positions := stack.Positions(own.Columns)
+		// The item's rows share these cells, since each string put in a cell is an allocation.
+		clear(shared)
+		if hasIDs {
+			shared[0] = item.ID
+		}
+		for i, name := range labels {
+			if value, ok := item.Labels[name]; ok {
+				shared[labelPositions[i]] = value
+			}
+		}
 		for _, cells := range own.Rows {
 			row := stack.Row()
-			if hasIDs {
-				row[0] = item.ID
-			}
-			for i, name := range labels {
-				if value, ok := item.Labels[name]; ok {
-					row[labelPositions[i]] = value
-				}
-			}
+			copy(row, shared)
 			for i, cell := range cells {
 				row[positions[i]] = cell
 			}

@@ -74,10 +74,10 @@ func summarise(t *table.Table, by []string, e *expr.Expr, keepRows bool) (*table
 	if len(keys) == 0 && len(groups) == 0 {
 		groups = [][]int{nil}
 	}
-	rows := expr.Rows(t)
 	summaries := make([]*expr.Object, len(groups))
 	for g, members := range groups {
-		if summaries[g], err = e.Object(expr.Vars{"rows": pick(rows, members, 0)}); err != nil && len(keys) > 0 {
+		rows := expr.Rows(&table.Table{Columns: t.Columns, Rows: pick(t.Rows, members, 0)})
+		if summaries[g], err = e.Object(expr.Vars{"rows": rows}); err != nil && len(keys) > 0 {
 			return nil, fmt.Errorf("where %s: %w", describeKey(t, members[0], keys), err)
 		} else if err != nil {
 			return nil, err
