@@ -77,7 +77,10 @@ func parseDate(text string, layouts ...string) (string, bool) {
 	if len(text) < len("1/2/2006") || len(text) > len("September 30, 2006") {
 		return "", false
 	}
-	for _, layout := range append(layouts, time.DateOnly, "2006/1/2", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006") {
+	if _, err := time.Parse(time.DateOnly, text); err == nil {
+		return strings.Clone(text), true
+	}
+	for _, layout := range append(layouts, "2006/1/2", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006") {
 		if date, err := time.Parse(layout, text); err == nil {
 			return date.Format(time.DateOnly), true
 		}

@@ -155,3 +155,21 @@ func FuzzXLSX(f *testing.F) {
 	f.Add(fixture(f, "formatted.xlsx"))
 	fuzzReading(f, XLSX)
 }
+
+func BenchmarkRead(b *testing.B) {
+	rows := table.New("id", "group", "score", "day", "text")
+	for i := range 10_000 {
+		rows.Append(fmt.Sprint("r", i), "control", float64(i)/8, "2024-02-01", strings.Repeat("A sentence, with a comma. ", 6))
+	}
+	for _, format := range []Format{CSV, JSONLines, Parquet, XLSX} {
+		data, err := Encode(format, rows, Style{})
+		b.Run(string(format), func(b *testing.B) {
+			for err == nil && b.Loop() {
+				_, _, err = Read("", data, Options{Format: format})
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		})
+	}
+}

@@ -1,0 +1,218 @@
+package tabular
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// maxPartSize bounds what one part of a workbook may unpack to.
+const maxPartSize = 2 << 30
+
+// A workbook is what reading any of its sheets needs. It is not excelize's, which streams a cell
+// as either its value or its look: telling dates from numbers took two slow passes.
+type workbook struct {
+	parts    map[string]*zip.File
+	sheets   []sheetEntry
+	texts    []string
+	looks    []look // by a cell's style
+	from1904 bool
+}
+
+type sheetEntry struct {
+	Name     string `xml:"name,attr"`
+	State    string `xml:"state,attr"`
+	Relation string `xml:"id,attr"`
+	part     string
+}
+
+// A look is what a number format says about the meaning of a number.
+type look struct {
+	date, clock bool
+	// width is that of a format such as 000, which pads an id.
+	width int
+}
+
+type relations struct {
+	List []struct {
+		ID     string `xml:"Id,attr"`
+		Type   string `xml:",attr"`
+		Target string `xml:",attr"`
+	} `xml:"Relationship"`
+}
+
+func openWorkbook(data []byte) (*workbook, error) {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return nil, err
+	}
+	book := &workbook{parts: map[string]*zip.File{}}
+	for _, part := range archive.File {
+		book.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
+	}
+	var contents struct {
+		Properties struct {
+			From1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Sheets []sheetEntry `xml:"sheets>sheet"`
+	}
+	var related relations
+	if err := book.decode("xl/workbook.xml", &contents); err != nil {
+		return nil, err
+	}
+	if err := book.decode("xl/_rels/workbook.xml.rels", &related); err != nil {
+		return nil, err
+	}
+	book.from1904 = contents.Properties.From1904
+	worksheets := map[string]string{}
+	for _, relation := range related.List {
+		part, absolute := strings.CutPrefix(relation.Target, "/")
+		if !absolute {
+			part = path.Join("xl", part)
+		}
+		switch path.Base(relation.Type) {
+		case "worksheet":
+			worksheets[relation.ID] = part
+		case "sharedStrings":
+			err = book.readTexts(part)
+		case "styles":
+			err = book.readLooks(part)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	for _, sheet := range contents.Sheets {
+		if sheet.part = worksheets[sheet.Relation]; sheet.part != "" {
+			book.sheets = append(book.sheets, sheet)
+		}
+	}
+	return book, nil
+}
+
+func (book *workbook) read(name string, with func(*xml.Decoder) error) error {
+	part := book.parts[strings.ToLower(name)]
+	if part == nil {
+		return fmt.Errorf("%s: %w", shorten(name, 60), fs.ErrNotExist)
+	}
+	if part.UncompressedSize64 > maxPartSize { // the zip reader holds a part to its stated size
+		return errors.New("it unpacks to over the limit of 2 GiB; save it as CSV")
+	}
+	file, err := part.Open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return with(xml.NewDecoder(file))
+}
+
+func (book *workbook) decode(name string, into any) error {
+	return book.read(name, func(d *xml.Decoder) error { return d.Decode(into) })
+}
+
+// scan visits each element as it opens and as it closes. At the close it gives the text of the t and v
+// elements read since the last si or c opened, less phonetic guides.
+func (book *workbook) scan(name string, opened func(xml.StartElement) error, closed func(element string, text []byte) error) error {
+	return book.read(name, func(d *xml.Decoder) error {
+		var text []byte
+		inText, inGuide := false, false
+		for {
+			token, err := d.RawToken()
+			if err != nil {
+				return ignore(err, io.EOF)
+			}
+			switch t := token.(type) {
+			case xml.StartElement:
+				element := t.Name.Local
+				if element == "si" || element == "c" {
+					text = text[:0]
+				}
+				inText, inGuide = element == "t" || element == "v", inGuide || element == "rPh"
+				err = opened(t)
+			case xml.CharData:
+				if inText && !inGuide {
+					text = append(text, t...)
+				}
+			case xml.EndElement:
+				inText, inGuide = false, inGuide && t.Name.Local != "rPh"
+				err = closed(t.Name.Local, text)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	})
+}
+
+func (book *workbook) readTexts(name string) error {
+	return book.scan(name, func(xml.StartElement) error { return nil }, func(element string, text []byte) error {
+		if element == "si" {
+			book.texts = append(book.texts, sheetText(text))
+		}
+		if len(book.texts) > maxSheetCells {
+			return errTooManyCells
+		}
+		return nil
+	})
+}
+
+// sheetText undoes the escapes, such as _x000D_, for characters that XML cannot hold.
+func sheetText(escaped []byte) string {
+	var text strings.Builder
+	for {
+		before, after, found := bytes.Cut(escaped, []byte("_x"))
+		if text.Write(before); !found {
+			return strings.ReplaceAll(text.String(), "\r\n", "\n")
+		}
+		if len(after) > 4 && after[4] == '_' {
+			if code, err := strconv.ParseUint(string(after[:4]), 16, 16); err == nil {
+				text.WriteRune(rune(code))
+				escaped = after[5:]
+				continue
+			}
+		}
+		text.WriteString("_x")
+		escaped = after
+	}
+}
+
+func (book *workbook) readLooks(name string) error {
+	type format struct {
+		ID   int    `xml:"numFmtId,attr"`
+		Code string `xml:"formatCode,attr"`
+	}
+	var styles struct {
+		Custom []format `xml:"numFmts>numFmt"`
+		Cells  []format `xml:"cellXfs>xf"`
+	}
+	if err := book.decode(name, &styles); err != nil {
+		return err
+	}
+	literals := regexp.MustCompile(`"[^"]*"|\\.|[_*].|\[[^\]]*\]|general`)
+	custom := map[int]look{}
+	for _, f := range styles.Custom {
+		code := literals.ReplaceAllString(strings.ToLower(f.Code), "")
+		l := look{date: strings.ContainsAny(code, "dy") || strings.Contains(code, "mmm"), clock: strings.ContainsAny(code, "hs") || strings.Contains(code, ":m")}
+		if strings.Trim(f.Code, "0") == "" {
+			l.width = len(f.Code)
+		}
+		custom[f.ID] = l
+	}
+	for _, f := range styles.Cells {
+		l, ok := custom[f.ID]
+		if id := f.ID; !ok { // the formats that ECMA-376 builds in, with those of East Asia
+			l.date = 14 <= id && id <= 17 || id == 22 || 27 <= id && id <= 31 || id == 36 || 50 <= id && id <= 58
+			l.clock = 18 <= id && id <= 22 || 32 <= id && id <= 35 || 45 <= id && id <= 47
+		}
+		book.looks = append(book.looks, l)
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package tabular
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/flow/flow/table"
+)
+
+const maxSheetCells = 50_000_000
+
+var errTooManyCells = errors.New("it is over the limit of 50 million cells; save it as CSV")
+
+// A sheetCell is what a cell's element says about its text.
+type sheetCell struct {
+	column, style int
+	kind          string
+	formula       bool
+}
+
+// rows returns the first rows of a sheet that have any cells, as a CSV of it would hold them,
+// and the first line that has a formula with no value.
+func (book *workbook) rows(sheet sheetEntry, limit int) (records []record, uncomputed int, _ error) {
+	var row record
+	var cell sheetCell
+	total := 0
+	opened := func(element xml.StartElement) (err error) {
+		switch element.Name.Local {
+		case "row":
+			line, _ := strconv.Atoi(attribute(element, "r"))
+			row, cell = record{max(line, row.line+1), make([]string, 0, min(len(row.cells), 64))}, sheetCell{}
+		case "f":
+			cell.formula = true
+		case "c":
+			cell = sheetCell{column: cell.column + 1, kind: attribute(element, "t")}
+			if style := attribute(element, "s"); style != "" {
+				cell.style, _ = strconv.Atoi(style)
+			}
+			if letters := strings.TrimRight(attribute(element, "r"), "0123456789"); letters != "" {
+				cell.column, err = excelize.ColumnNameToNumber(letters)
+			}
+		}
+		return err
+	}
+	closed := func(element string, text []byte) (err error) {
+		switch {
+		case element == "c" && len(text) > 0 && cell.column > 0:
+			more := max(0, cell.column-len(row.cells))
+			if total += more; total > maxSheetCells {
+				return errTooManyCells
+			}
+			row.cells = append(row.cells, make([]string, more)...)
+			row.cells[cell.column-1], err = book.cellText(cell, text)
+		case element == "c" && cell.formula && cell.kind != "str":
+			uncomputed = cmp.Or(uncomputed, row.line)
+		case element == "row" && len(row.cells) > 0:
+			if records = append(records, row); len(records) >= limit {
+				return errEnough
+			}
+		}
+		return err
+	}
+	err := book.scan(sheet.part, opened, closed)
+	return records, uncomputed, ignore(err, errEnough)
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func (book *workbook) cellText(cell sheetCell, text []byte) (string, error) {
+	switch cell.kind {
+	case "s":
+		at, err := strconv.Atoi(strings.TrimSpace(string(text)))
+		if err != nil || at < 0 || at >= len(book.texts) {
+			return "", errors.New("a cell names a text that is not there")
+		}
+		return book.texts[at], nil
+	case "b":
+		return strconv.FormatBool(text[0] == '1' || text[0] == 't'), nil
+	case "d":
+		return strings.TrimSuffix(strings.Replace(strings.TrimSuffix(string(text), "Z"), "T", " ", 1), " 00:00:00"), nil
+	case "", "n":
+		var l look
+		if 0 <= cell.style && cell.style < len(book.looks) {
+			l = book.looks[cell.style]
+		}
+		return book.numberText(string(text), l), nil
+	}
+	return sheetText(text), nil
+}
+
+// numberText writes a date as 2006-01-02, and any other number as its value: 0.126, and not 13%.
+func (book *workbook) numberText(stored string, l look) string {
+	const lastDay, secondsInDay = 2958465, 24 * 60 * 60 // 9999-12-31
+	if isDigits(stored) && !l.date && !l.clock {
+		return strings.Repeat("0", max(0, min(l.width, 32)-len(stored))) + stored
+	}
+	number, err := strconv.ParseFloat(stored, 64)
+	switch {
+	case err != nil:
+		return stored
+	case !l.date && !l.clock || !(0 <= number && number <= lastDay):
+		return table.Format(table.Cell(number)) // 4.0999999999999996 is how a sheet stores 4.1
+	case !l.date:
+		seconds := int(math.Round(number * secondsInDay))
+		return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+	}
+	date, _ := excelize.ExcelDateToTime(number, book.from1904) // fails only below 0
+	if l.clock {
+		return timestamp(date.Round(time.Second))
+	}
+	return date.Format(time.DateOnly)
+}
