@@ -74,7 +74,11 @@ func (q *queue) add(key, value []byte) {
 	if q.latest == nil {
 		q.latest = map[string][]byte{}
 		if q.index.durable {
-			q.timer = time.AfterFunc(commitAfter, func() { _ = q.commit() }) // the next write or Flush reports it
+			delay := commitAfter
+			if q.timer == nil { // Badger then reopens for writing while the caller works, and not while it waits to end
+				delay = 0
+			}
+			q.timer = time.AfterFunc(delay, func() { _ = q.commit() }) // the next write or Flush reports it
 		}
 	}
 	q.waiting = append(q.waiting, pair{key, value})

@@ -2,6 +2,7 @@
 package history
 
 import (
+	"encoding"
 	"errors"
 	"fmt"
 	"math"
@@ -47,6 +48,9 @@ func codec() (cbor.EncMode, cbor.DecMode) {
 }
 
 func encode(value any) ([]byte, error) {
+	if list, ok := value.(encoding.BinaryAppender); ok {
+		return list.AppendBinary([]byte{format})
+	}
 	data, err := encoder.Marshal(value)
 	return append([]byte{format}, data...), err
 }
@@ -56,7 +60,12 @@ func Decode[T any](data []byte) (value T, err error) {
 	if len(data) == 0 || data[0] != format {
 		return value, store.ErrNewer
 	}
-	if err := decoder.Unmarshal(data[1:], &value); err != nil {
+	if list, ok := any(&value).(encoding.BinaryUnmarshaler); ok {
+		err = list.UnmarshalBinary(data[1:])
+	} else {
+		err = decoder.Unmarshal(data[1:], &value)
+	}
+	if err != nil {
 		return value, fmt.Errorf("%w: %w", store.ErrDamaged, err)
 	}
 	return value, nil

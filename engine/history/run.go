@@ -49,8 +49,12 @@ type Stage struct {
 	Results    []Result
 	// Key covers all that the results depend on. It is zero unless they may be reused whole.
 	Key key.Key
-	// Trace is the digest of its []Task.
+	// Trace is the digest of its Trace.
 	Trace store.Digest
+	// Epoch is the store's at the time. Plain says that each task gave each result one
+	// value and nothing else, so that the collections line up with the trace.
+	Epoch int
+	Plain bool
 
 	Gather, Splits, External, Inexact bool
 	GroupBy                           string
@@ -99,7 +103,7 @@ func (i Input) String() string {
 type Result struct {
 	Name, Role   string
 	Unrepeatable bool
-	// Digest is that of its sorted []item.Item.
+	// Digest is that of its Collection.
 	Digest store.Digest
 	// Items counts those that are ready, and Holes the rest.
 	Items, Holes int
@@ -107,7 +111,7 @@ type Result struct {
 
 // Load reads the collection.
 func (r Result) Load(st store.Reader) ([]item.Item, error) {
-	items, err := Load[[]item.Item](st, r.Digest)
+	items, err := Load[Collection](st, r.Digest)
 	var pool item.LabelPool
 	for i := range items {
 		items[i].Labels = pool.Share(items[i].Labels)
@@ -128,7 +132,7 @@ type Task struct {
 }
 
 // Tasks reads the stage's trace, in natural id order.
-func (s *Stage) Tasks(st store.Reader) ([]Task, error) { return Load[[]Task](st, s.Trace) }
+func (s *Stage) Tasks(st store.Reader) ([]Task, error) { return Load[Trace](st, s.Trace) }
 
 // A Failure is a task's error. One with no Item may be the whole stage's.
 type Failure struct {

@@ -37,12 +37,13 @@ func List(nodes []*lang.Node) Listings {
 	return listings
 }
 
-// An entry is a corpus item whose raw value is in the store.
+// An entry is a corpus item whose raw value is in the store, or in a file that sourceFiles can fetch.
 type entry struct {
-	ticket
-	raw    item.Ref
-	recipe string
-	err    error
+	id, origin string
+	labels     map[string]string
+	raw        item.Ref
+	recipe     string
+	err        error
 }
 
 func (r *runner) runCorpus(ctx context.Context) error {
@@ -65,18 +66,19 @@ func (r *runner) runCorpus(ctx context.Context) error {
 	}
 	r.expected = len(entries)
 	r.stage = preparation(r.stage)
-	for i := range entries {
-		r.startEntry(ctx, &entries[i])
+	r.reserve(len(entries))
+	for _, e := range entries {
+		r.startEntry(ctx, e, files)
 	}
 	return nil
 }
 
-func (r *runner) readEntries(ctx context.Context, files *sourceFiles) ([]entry, error) {
-	var entries []entry
+func (r *runner) readEntries(ctx context.Context, files *sourceFiles) ([]*entry, error) {
+	var entries []*entry
 	var pool item.LabelPool
 	folder := snapshot.Relative(r.Root, r.node.Dir)
 	err := r.node.Source.Entries(ctx, files, func(from stage.Entry) error {
-		e := entry{ticket: ticket{id: from.ID, labels: pool.Share(from.Labels), origin: origin(folder, from)}, recipe: from.Recipe, err: from.Err}
+		e := &entry{id: from.ID, labels: pool.Share(from.Labels), origin: origin(folder, from), recipe: from.Recipe, err: from.Err}
 		if err := item.CheckID(e.id); err != nil {
 			return fmt.Errorf("%s: %w", e.origin, err)
 		}
@@ -89,7 +91,12 @@ func (r *runner) readEntries(ctx context.Context, files *sourceFiles) ([]entry, 
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return table.Natural(a.id, b.id) })
+	slices.SortFunc(entries, func(a, b *entry) int {
+		if order := table.Natural(a.id, b.id); order != 0 {
+			return order
+		}
+		return table.Natural(a.origin, b.origin)
+	})
 	for i := 1; i < len(entries); i++ {
 		if a, b := entries[i-1], entries[i]; a.id == b.id {
 			return nil, fmt.Errorf("two items have the id %q: %s and %s", a.id, a.origin, b.origin)
@@ -109,18 +116,22 @@ func origin(folder string, from stage.Entry) string {
 	return name
 }
 
-func (r *runner) startEntry(ctx context.Context, e *entry) {
+func (r *runner) startEntry(ctx context.Context, e *entry, files *sourceFiles) {
+	t := &ticket{id: e.id, labels: e.labels, origin: e.origin}
 	switch {
 	case e.err != nil:
-		r.land(ctx, landing{ticket: &e.ticket, err: e.err})
+		r.land(ctx, landing{ticket: t, err: e.err})
 	case e.recipe == "":
-		emit := task.Emit{Result: r.node.Spec.Results[0].Name, Ref: e.raw}
-		r.land(ctx, landing{ticket: &e.ticket, outcome: task.Outcome{Emits: []task.Emit{emit}}})
+		l := landing{ticket: t, outcome: task.Outcome{Emits: []task.Emit{{Result: r.node.Spec.Results[0].Name, Ref: e.raw}}}}
+		if !r.precedent().gave(e.id, e.raw) {
+			l.err = files.fetch(e.raw.Digest)
+		}
+		r.land(ctx, l)
 	default:
-		t := e.ticket
 		raw := item.Item{Ref: e.raw, Labels: map[string]string{recipeLabel: e.recipe}}
 		t.work = &task.Work{Stage: r.stage, ID: e.id, Inputs: []task.Input{{Items: []item.Item{raw}}}}
-		r.start(ctx, &t, true)
+		t.fetch = func() error { return files.fetch(e.raw.Digest) }
+		r.start(ctx, t, true)
 	}
 }
 

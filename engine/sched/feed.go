@@ -24,9 +24,13 @@ type feed struct {
 	reused bool
 }
 
-func (f *feed) add(items []item.Item, expected int) {
+// extend takes all items so far, of which the earlier ones have not changed. Only the feed's runner may call it.
+func (f *feed) extend(items []item.Item, expected int) {
+	if len(items) == len(f.items) {
+		return
+	}
 	f.mu.Lock()
-	f.items = append(f.items, items...)
+	f.items = items
 	f.expected = max(expected, len(f.items))
 	f.mu.Unlock()
 	f.wakeReaders()

@@ -29,16 +29,23 @@ func (r *runner) collect(ctx context.Context) {
 	r.publish()
 }
 
+// reserve makes room for so many tasks in all, since lists that grow by steps are copied five times over.
+func (r *runner) reserve(tasks int) {
+	r.trace = slices.Grow(r.trace, max(0, tasks-len(r.trace)))
+	for i := range r.items {
+		if r.items[i] == nil {
+			r.items[i] = make([]item.Item, 0, tasks)
+		}
+	}
+}
+
 func (r *runner) publish() {
 	expected := r.expected
 	if r.node.Spec.Splits {
 		expected = 0
 	}
-	for i, items := range r.fresh {
-		if len(items) > 0 {
-			r.results[i].add(items, expected)
-			r.fresh[i] = nil
-		}
+	for i, items := range r.items {
+		r.results[i].extend(items, expected)
 	}
 	counts := r.record.Counts
 	r.Observer.Counted(r.node.Name, counts, max(r.expected, counts.Total()+r.open))
@@ -63,10 +70,11 @@ func (r *runner) land(ctx context.Context, l landing) {
 	default:
 		counts.Ran++
 	}
+	r.record.Plain = r.record.Plain && r.plain(l.outcome)
 	r.trace = append(r.trace, history.Task{ID: l.id, Key: l.key, Ran: l.own, Origin: l.origin})
 	for _, emit := range l.outcome.Emits {
 		if i := r.resultIndex(emit.Result); i >= 0 {
-			r.fresh[i] = append(r.fresh[i], r.inherit(l.ticket, emit))
+			r.items[i] = append(r.items[i], r.inherit(l.ticket, emit))
 		}
 	}
 }
@@ -116,6 +124,7 @@ func (r *runner) block(t *ticket, state item.State) {
 
 func (r *runner) leaveHoles(t *ticket, state item.State, ran bool) {
 	r.trace = append(r.trace, history.Task{ID: t.id, Key: t.key, State: state, Ran: ran, Origin: t.origin})
+	r.record.Plain = r.record.Plain && !t.many && !r.node.Spec.Splits // or the hole's id may not be the task's
 	hole := item.Item{ID: t.id, Labels: t.labels, State: state, Many: t.many}
 	switch spec := r.node.Spec; {
 	case !spec.Splits:
@@ -127,8 +136,8 @@ func (r *runner) leaveHoles(t *ticket, state item.State, ran bool) {
 			hole.Labels = overlay(t.labels, map[string]string{stage.ParentLabel: t.id})
 		}
 	}
-	for i := range r.fresh {
-		r.fresh[i] = append(r.fresh[i], hole)
+	for i := range r.items {
+		r.items[i] = append(r.items[i], hole)
 	}
 }
 

@@ -19,6 +19,8 @@ type ticket struct {
 	many bool
 	work *task.Work
 	key  key.Key
+	// fetch, if set, puts the task's input in the store.
+	fetch func() error
 }
 
 // A landing is how a task came back.
@@ -36,7 +38,15 @@ func (r *runner) start(ctx context.Context, t *ticket, selected bool) {
 		r.land(ctx, landing{ticket: t, err: err})
 		return
 	}
-	t.key = t.work.Key()
+	if t.key = t.work.Key(); r.follow(t) { // a forced run has no precedent, as it moves the epoch on
+		return
+	}
+	if t.fetch != nil {
+		if err := t.fetch(); err != nil {
+			r.land(ctx, landing{ticket: t, err: err})
+			return
+		}
+	}
 	if !selected {
 		outcome, found := r.lookUp(t.key)
 		l := landing{ticket: t, outcome: outcome}

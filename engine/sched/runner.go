@@ -24,13 +24,15 @@ type runner struct {
 	record  *history.Stage
 	inputs  []*feed
 	results []*feed
-	// fresh holds, for each result, the items not yet given to its feed.
-	fresh [][]item.Item
+	// items holds each result's items so far. Its feed shares those that were published.
+	items [][]item.Item
 	trace []history.Task
 	// expected is how many tasks there seem to be, and open how many have not come back.
 	expected, open int
 	// reusable is the key under which the stage may be reused whole, or zero.
 	reusable key.Key
+	// precedent is read only if the stage is not reused whole.
+	precedent func() *precedent
 
 	wake     chan struct{}
 	mu       sync.Mutex
@@ -42,12 +44,14 @@ func (p *pass) newRunner(node *lang.Node) *runner {
 	r := &runner{
 		pass: p, node: node, wake: make(chan struct{}, 1),
 		stage: &task.Stage{Node: node, Host: host{p}},
-		fresh: make([][]item.Item, len(spec.Results)),
+		items: make([][]item.Item, len(spec.Results)),
 		record: &history.Stage{
 			Name: node.Name, Kind: node.Kind, GroupBy: node.GroupBy, Labels: spec.Labels,
 			Gather: spec.Gather, Splits: spec.Splits, External: spec.External, Inexact: spec.Inexact,
+			Epoch: p.epoch, Plain: true,
 		},
 	}
+	r.precedent = sync.OnceValue(r.findPrecedent)
 	for _, result := range spec.Results {
 		r.results = append(r.results, &feed{})
 		r.record.Results = append(r.record.Results, history.Result{Name: result.Name, Role: result.Role, Unrepeatable: result.Unrepeatable})
@@ -152,7 +156,7 @@ func (r *runner) reuse(k key.Key) bool {
 	if earlier == nil || r.Selection != nil && r.node.Source == nil {
 		return false
 	}
-	r.record.Key, r.record.Trace = k, earlier.Trace
+	r.record.Key, r.record.Trace, r.record.Plain = k, earlier.Trace, earlier.Plain
 	r.record.Counts = history.Counts{Cached: earlier.Total()}
 	for i, f := range r.results {
 		result := &r.record.Results[i]
@@ -191,7 +195,7 @@ func (r *runner) finish(ctx context.Context, err error) {
 	}
 	slices.SortFunc(r.trace, func(a, b history.Task) int { return table.Natural(a.ID, b.ID) })
 	slices.SortStableFunc(r.record.Failures, func(a, b history.Failure) int { return table.Natural(a.Item, b.Item) })
-	if r.record.Trace, err = history.Put(r.Store, r.trace); err != nil {
+	if r.record.Trace, err = history.Put(r.Store, history.Trace(r.trace)); err != nil {
 		r.stop(err)
 	}
 	r.trace = nil
@@ -214,7 +218,7 @@ func (r *runner) closeResult(i int, items []item.Item) {
 		r.record.Key = key.Key{}
 	}
 	var err error
-	if result.Digest, err = history.Put(r.Store, items); err != nil {
+	if result.Digest, err = history.Put(r.Store, history.Collection(items)); err != nil {
 		r.record.Key = key.Key{}
 		r.stop(err)
 	}

@@ -2,6 +2,8 @@ package sched
 
 import (
 	"fmt"
+	"io"
+	"io/fs"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -11,15 +13,17 @@ import (
 	"github.com/flow/flow/engine/item"
 	"github.com/flow/flow/engine/key"
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/store"
 )
 
 // sourceFiles implements stage.Reader.
 type sourceFiles struct {
-	runner *runner
-	names  []string
-	refs   []item.Ref
-	errs   []error
-	index  func() map[string]int
+	runner   *runner
+	names    []string
+	refs     []item.Ref
+	errs     []error
+	index    func() map[string]int
+	byDigest func() map[store.Digest]int
 	// moved says that the source read something other than what its key covers.
 	moved atomic.Bool
 }
@@ -30,6 +34,13 @@ func (r *runner) newSourceFiles(names []string) *sourceFiles {
 		index := make(map[string]int, len(names))
 		for i, name := range names {
 			index[name] = i
+		}
+		return index
+	})
+	f.byDigest = sync.OnceValue(func() map[store.Digest]int {
+		index := make(map[store.Digest]int, len(names))
+		for i, ref := range f.refs {
+			index[ref.Digest] = i
 		}
 		return index
 	})
@@ -46,10 +57,13 @@ func (r *runner) newSourceFiles(names []string) *sourceFiles {
 	return f
 }
 
-// Locate returns the path of a file that the corpus in dir listed.
+// Locate returns the path of a file that the corpus in dir, a clean path, listed.
 func Locate(dir, name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
+	}
+	if runtime.GOOS != "windows" && name != "." && len(dir) > 1 && fs.ValidPath(name) {
+		return dir + "/" + name // nothing to clean, which for every file of every run counts
 	}
 	return filepath.Join(dir, name)
 }
@@ -74,14 +88,37 @@ func (f *sourceFiles) Snapshot(name string) (stage.Value, error) {
 	switch {
 	case listed && f.errs[i] != nil:
 		return stage.Value{}, f.errs[i]
-	case listed && st.Has(f.refs[i].Digest):
-		return f.refs[i].Value(st), nil
+	case listed:
+		return f.refs[i].Value(f), nil
 	}
+	f.moved.Store(true)
 	ref, err := f.runner.Files.Keep(Locate(f.Dir(), name))
-	if !listed || ref != f.refs[i] {
-		f.moved.Store(true)
-	}
 	return ref.Value(st), err
+}
+
+// fetch stores a listed file again if gc has dropped it. That is put off until its
+// bytes are needed, which after an edit is for few.
+func (f *sourceFiles) fetch(digest store.Digest) error {
+	if f.runner.Store.Has(digest) {
+		return nil
+	}
+	i, listed := f.byDigest()[digest]
+	if !listed {
+		return nil
+	}
+	ref, err := f.runner.Files.Keep(Locate(f.Dir(), f.names[i]))
+	if err == nil && ref.Digest != digest { // as for any lost value, the run starts again
+		return fmt.Errorf("%s changed while it was read, and what it held is %w", f.names[i], store.ErrNotFound)
+	}
+	return err
+}
+
+// OpenBlob implements item.Opener.
+func (f *sourceFiles) OpenBlob(digest store.Digest) (io.ReadCloser, error) {
+	if err := f.fetch(digest); err != nil {
+		return nil, err
+	}
+	return f.runner.Store.OpenBlob(digest)
 }
 
 func (f *sourceFiles) Download(name string, fetch func() ([]byte, error)) (stage.Value, error) {

@@ -23,6 +23,7 @@ func (r *runner) runPerItem(ctx context.Context) error {
 	}
 	for {
 		_, _, r.expected = r.inputs[joined.inputs[0]].state()
+		r.reserve(r.expected)
 		done, err := joined.advance(func(row row) { r.startRow(ctx, joined, row, whole, true) })
 		if done {
 			return err

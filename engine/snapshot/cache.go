@@ -22,7 +22,6 @@ import (
 
 // A stamp is what can be learned of a file without reading it.
 type stamp struct {
-	_                 struct{} `cbor:",toarray"`
 	Size              int64
 	Modified, Changed int64
 	Inode             uint64
@@ -39,38 +38,34 @@ func (s stamp) settled(looked time.Time) bool {
 }
 
 type known struct {
-	_      struct{} `cbor:",toarray"`
 	Path   string
 	Stamp  stamp
 	Digest store.Digest
+	// used says that this run looked at the file.
+	used bool
 }
 
 // A Cache remembers the digests of files by their stamps. It is safe for concurrent use.
 type Cache struct {
 	store store.ReadWriter
+	saved store.Digest
 
 	mu    sync.Mutex
-	files map[string]*remembered
+	files map[string]*known
 	// effort is what the files learned in this run cost to read, in bytes.
 	effort int64
 }
 
-type remembered struct {
-	known
-	used bool
-}
-
 // Open loads what Save stored. With a zero or lost digest, every file is read.
 func Open(st store.ReadWriter, saved store.Digest) *Cache {
-	var list []known
-	if saved != (store.Digest{}) {
-		list, _ = history.Load[[]known](st, saved)
+	cache := &Cache{store: st}
+	var files list
+	if loaded, err := history.Load[list](st, saved); err == nil {
+		files, cache.saved = loaded, saved
 	}
-	cache := &Cache{store: st, files: make(map[string]*remembered, len(list))}
-	entries := make([]remembered, len(list))
-	for i, file := range list {
-		entries[i].known = file
-		cache.files[file.Path] = &entries[i]
+	cache.files = make(map[string]*known, len(files))
+	for i := range files {
+		cache.files[files[i].Path] = &files[i]
 	}
 	return cache
 }
@@ -78,6 +73,8 @@ func Open(st store.ReadWriter, saved store.Digest) *Cache {
 const (
 	// openEffort is what opening a file costs, as a number of bytes read.
 	openEffort = 16 << 10
+	// lineEffort is what saving one file's line costs.
+	lineEffort = 4 << 10
 	// notableEffort is a few milliseconds of reading.
 	notableEffort = 2 << 20
 )
@@ -86,15 +83,18 @@ const (
 func (c *Cache) WorthSaving() bool { return c.effort > notableEffort }
 
 // Save stores the cache, and returns the digest to open it by. With prune, files
-// that this run did not look at are forgotten.
+// that this run did not look at are forgotten. A long list is left as it is until it is worth saving.
 func (c *Cache) Save(prune bool) (store.Digest, error) {
-	list := make([]known, 0, len(c.files))
+	if len(c.files)*lineEffort > notableEffort && c.saved != (store.Digest{}) && !c.WorthSaving() {
+		return c.saved, nil
+	}
+	files := make(list, 0, len(c.files))
 	for _, path := range slices.Sorted(maps.Keys(c.files)) {
 		if file := c.files[path]; file.used || !prune {
-			list = append(list, file.known)
+			files = append(files, *file)
 		}
 	}
-	return history.Put(c.store, list)
+	return history.Put(c.store, files)
 }
 
 // Digest returns a file's digest and size, and stores nothing.
@@ -129,7 +129,7 @@ func (c *Cache) look(path string, consume consumer, usable func(store.Digest) bo
 		return item.Ref{}, err
 	}
 	if after, _, err := stat(path); err == nil && after == now && size == now.Size && now.settled(looked) {
-		c.remember(known{Path: path, Stamp: now, Digest: digest})
+		c.remember(known{Path: path, Stamp: now, Digest: digest, used: true})
 	}
 	return item.Ref{Digest: digest, Size: size}, nil
 }
@@ -148,7 +148,7 @@ func (c *Cache) recall(path string, now stamp) (store.Digest, bool) {
 func (c *Cache) remember(file known) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.files[file.Path] = &remembered{file, true}
+	c.files[file.Path] = &file
 	c.effort += file.Stamp.Size + openEffort
 }
 

@@ -1,0 +1,188 @@
+package history
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+)
+
+// Lists have a line for each item, and every run reads or writes some. So their CBOR is
+// written and read field by field, several times quicker than by reflection, to the same bytes.
+
+// CBOR's major types, and its simple values.
+const (
+	majorUnsigned = 0 << 5
+	majorNegative = 1 << 5
+	majorBytes    = 2 << 5
+	majorText     = 3 << 5
+	majorArray    = 4 << 5
+	majorMap      = 5 << 5
+	majorMask     = 7 << 5
+
+	cborFalse = 0xf4
+	cborTrue  = 0xf5
+	cborNull  = 0xf6
+)
+
+// A FieldWriter appends CBOR.
+type FieldWriter []byte
+
+func (w *FieldWriter) head(major byte, n uint64) {
+	switch {
+	case n < 24:
+		*w = append(*w, major|byte(n))
+	case n <= math.MaxUint8:
+		*w = append(*w, major|24, byte(n))
+	case n <= math.MaxUint16:
+		*w = binary.BigEndian.AppendUint16(append(*w, major|25), uint16(n))
+	case n <= math.MaxUint32:
+		*w = binary.BigEndian.AppendUint32(append(*w, major|26), uint32(n))
+	default:
+		*w = binary.BigEndian.AppendUint64(append(*w, major|27), n)
+	}
+}
+
+// Array starts an array. An empty one is null, as a nil slice is.
+func (w *FieldWriter) Array(length int) {
+	if length == 0 {
+		*w = append(*w, cborNull)
+	} else {
+		w.head(majorArray, uint64(length))
+	}
+}
+
+// Number adds an integer.
+func (w *FieldWriter) Number(n int64) {
+	if n < 0 {
+		w.head(majorNegative, uint64(^n))
+	} else {
+		w.head(majorUnsigned, uint64(n))
+	}
+}
+
+// Text adds a string.
+func (w *FieldWriter) Text(text string) {
+	w.head(majorText, uint64(len(text)))
+	*w = append(*w, text...)
+}
+
+// Digest adds a digest or a key.
+func (w *FieldWriter) Digest(digest [32]byte) {
+	w.head(majorBytes, uint64(len(digest)))
+	*w = append(*w, digest[:]...)
+}
+
+func (w *FieldWriter) flag(set bool) {
+	if set {
+		*w = append(*w, cborTrue)
+	} else {
+		*w = append(*w, cborFalse)
+	}
+}
+
+// A FieldReader reads what a FieldWriter wrote. Past a fault it gives zeros, and End reports it.
+type FieldReader struct {
+	data   []byte
+	broken bool
+}
+
+// NewFieldReader starts at the first field.
+func NewFieldReader(data []byte) *FieldReader { return &FieldReader{data: data} }
+
+func (r *FieldReader) fail() { r.data, r.broken = nil, true }
+
+// takes passes over a byte if it comes next.
+func (r *FieldReader) takes(b byte) bool {
+	if len(r.data) == 0 || r.data[0] != b {
+		return false
+	}
+	r.data = r.data[1:]
+	return true
+}
+
+func (r *FieldReader) head(major byte) (n uint64) {
+	if len(r.data) == 0 || r.data[0]&majorMask != major {
+		r.fail()
+		return 0
+	}
+	small := r.data[0] &^ majorMask
+	if r.data = r.data[1:]; small < 24 {
+		return uint64(small)
+	}
+	width := 1 << (small - 24)
+	if width > min(8, len(r.data)) {
+		r.fail()
+		return 0
+	}
+	for _, b := range r.data[:width] {
+		n = n<<8 | uint64(b)
+	}
+	r.data = r.data[width:]
+	return n
+}
+
+// count reads how many things follow, each of at least so many bytes.
+func (r *FieldReader) count(major byte, each int) int {
+	n := r.head(major)
+	if n > uint64(len(r.data)/each) {
+		r.fail()
+		return 0
+	}
+	return int(n)
+}
+
+// List reads the length of an array whose lines each hold a digest.
+func (r *FieldReader) List() int {
+	if r.takes(cborNull) {
+		return 0
+	}
+	return r.count(majorArray, 32)
+}
+
+// Array reads the start of an array that must have this length.
+func (r *FieldReader) Array(length int) {
+	if r.head(majorArray) != uint64(length) {
+		r.fail()
+	}
+}
+
+// Number reads an integer.
+func (r *FieldReader) Number() int64 {
+	if len(r.data) > 0 && r.data[0]&majorMask == majorNegative {
+		return ^int64(r.head(majorNegative))
+	}
+	return int64(r.head(majorUnsigned))
+}
+
+// Text reads a string.
+func (r *FieldReader) Text() string {
+	n := r.count(majorText, 1)
+	text := string(r.data[:n])
+	r.data = r.data[n:]
+	return text
+}
+
+// Digest reads a digest or a key.
+func (r *FieldReader) Digest() (digest [32]byte) {
+	if r.count(majorBytes, 1) != len(digest) {
+		r.fail()
+	}
+	r.data = r.data[copy(digest[:], r.data):]
+	return digest
+}
+
+func (r *FieldReader) flag() bool {
+	set := r.takes(cborTrue)
+	if !set && !r.takes(cborFalse) {
+		r.fail()
+	}
+	return set
+}
+
+// End fails unless the fields were whole, and were all that there is.
+func (r *FieldReader) End() error {
+	if r.broken || len(r.data) > 0 {
+		return errors.New("a list does not hold what it says")
+	}
+	return nil
+}
