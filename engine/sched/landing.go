@@ -39,6 +39,13 @@ func (r *runner) reserve(tasks int) {
 	}
 }
 
+// publishNowAndThen lets the next stage start on a long stretch of cached items before this one is through it.
+func (r *runner) publishNowAndThen() {
+	if len(r.trace)%1024 == 0 {
+		r.publish()
+	}
+}
+
 func (r *runner) publish() {
 	expected := r.expected
 	if r.node.Spec.Splits {
@@ -77,6 +84,7 @@ func (r *runner) land(ctx context.Context, l landing) {
 			r.items[i] = append(r.items[i], r.inherit(l.ticket, emit))
 		}
 	}
+	r.publishNowAndThen()
 }
 
 // maxFailures is how many of a stage's failures its record keeps.

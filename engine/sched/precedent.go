@@ -1,7 +1,9 @@
 package sched
 
 import (
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/item"
@@ -15,6 +17,8 @@ type precedent struct {
 	tasks []history.Task
 	// results has, for each result, an item in the place of each task.
 	results [][]item.Item
+	// inputs has each task's item, if the stage has one input and sees of it what it saw then.
+	inputs []item.Item
 	// next is where the next id is likely to be, since items mostly come in order.
 	next int
 }
@@ -34,15 +38,35 @@ func (r *runner) findPrecedent() *precedent {
 		tasks, err := s.Tasks(r.Store)
 		p := &precedent{tasks: tasks}
 		for _, result := range s.Results {
-			if items, err := result.Load(r.Store); err == nil && len(items) == len(tasks) {
+			if items, err := r.load(result); err == nil && len(items) == len(tasks) {
 				p.results = append(p.results, items)
 			}
 		}
 		if err == nil && len(p.results) == len(s.Results) {
+			p.inputs = r.earlierInputs(run, s)
 			return p
 		}
 	}
 	return &precedent{}
+}
+
+func (r *runner) earlierInputs(run *history.Run, s *history.Stage) []item.Item {
+	now := r.record
+	if now.Gather || s.Gather || len(now.Inputs) != 1 || now.Inputs[0].Whole || !slices.Equal(s.Inputs, now.Inputs) || !slices.Equal(s.Labels, now.Labels) {
+		return nil
+	}
+	from := run.Stage(s.Inputs[0].Stage).Result(s.Inputs[0].Result)
+	if from == nil {
+		return nil
+	}
+	items, _ := r.load(*from)
+	return items
+}
+
+// load reads a collection once in the pass, however many stages want it.
+func (p *pass) load(result history.Result) ([]item.Item, error) {
+	loader, _ := p.collections.LoadOrStore(result.Digest, sync.OnceValues(func() ([]item.Item, error) { return result.Load(p.Store) }))
+	return loader.(func() ([]item.Item, error))()
 }
 
 // place finds the task with this id, if it had an outcome.
@@ -65,6 +89,20 @@ func (p *precedent) gave(id string, ref item.Ref) bool {
 	return found && p.results[0][i].Ref == ref
 }
 
+// followItem lands an item's task as its precedent did if the item is unchanged, which spares working out the key.
+func (r *runner) followItem(it *item.Item) bool {
+	p := r.precedent()
+	if len(p.inputs) == 0 || len(p.inputs) != len(p.tasks) {
+		return false
+	}
+	i, found := p.place(it.ID)
+	if !found || p.inputs[i].ID != it.ID || p.inputs[i].Ref != it.Ref || !maps.Equal(p.inputs[i].Labels, it.Labels) {
+		return false
+	}
+	r.landAs(p, i, &ticket{id: it.ID, labels: it.Labels})
+	return true
+}
+
 // follow lands a task as its precedent did, if the two have one key.
 func (r *runner) follow(t *ticket) bool {
 	p := r.precedent()
@@ -72,12 +110,17 @@ func (r *runner) follow(t *ticket) bool {
 	if !found || p.tasks[i].Key != t.key {
 		return false
 	}
+	r.landAs(p, i, t)
+	return true
+}
+
+func (r *runner) landAs(p *precedent, i int, t *ticket) {
 	r.record.Cached++
-	r.trace = append(r.trace, history.Task{ID: t.id, Key: t.key, Origin: t.origin})
+	r.trace = append(r.trace, history.Task{ID: t.id, Key: p.tasks[i].Key, Origin: t.origin})
 	for result, items := range p.results {
 		r.items[result] = append(r.items[result], item.Item{ID: t.id, Labels: t.labels, Ref: items[i].Ref})
 	}
-	return true
+	r.publishNowAndThen()
 }
 
 // plain reports whether an outcome gives each result one value, and adds nothing to the task's own id and labels.

@@ -74,8 +74,10 @@ type pass struct {
 	runners map[*lang.Node]*runner
 	earlier map[key.Key]*history.Stage
 	flights flights
-	remade  sync.Map // the memos that forced stages have made
-	lost    atomic.Pointer[error]
+	// collections holds those that precedents have read, by digest.
+	collections sync.Map
+	remade      sync.Map // the memos that forced stages have made
+	lost        atomic.Pointer[error]
 
 	tempOnce sync.Once
 	temp     string

@@ -52,6 +52,9 @@ func (r *runner) runSelected(ctx context.Context, joined *joiner, whole side) er
 
 func (r *runner) startRow(ctx context.Context, joined *joiner, row row, whole side, selected bool) {
 	lead := row.lead()
+	if lead.State == item.Ready && r.followItem(lead) {
+		return
+	}
 	t := &ticket{id: lead.ID, labels: lead.Labels}
 	state, many := row.state()
 	if state = max(state, whole.state); state != item.Ready {

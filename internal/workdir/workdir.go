@@ -12,7 +12,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -136,20 +139,10 @@ func (f *Folder) sweep(p *plan, folder string) error {
 		return err
 	}
 	defer listing.close()
-	for _, base := range listing.names {
-		name := base
-		if folder != "." {
-			name = folder + "/" + base
-		}
+	for _, name := range f.noteIntact(p, listing, folder) {
 		if p.folders[name] && f.sweep(p, name) == nil {
 			p.present[name] = true
 			continue
-		}
-		if i, wanted := p.files[name]; wanted && p.entries[i].Identity != "" {
-			if now, err := listing.look(base); err == nil && f.written[name] == (stamp{p.entries[i].Identity, now}) {
-				p.intact[i] = true
-				continue
-			}
 		}
 		if p.folders[name] {
 			return fmt.Errorf("%s is no longer a usable folder", name)
@@ -159,6 +152,38 @@ func (f *Folder) sweep(p *plan, folder string) error {
 		}
 	}
 	return nil
+}
+
+// shareSize is how many files make it worth looking at them on another processor.
+const shareSize = 1024
+
+// noteIntact marks the files in a folder that are as they were written, and returns the other names.
+func (f *Folder) noteIntact(p *plan, l *listing, folder string) []string {
+	prefix := folder + "/"
+	if folder == "." {
+		prefix = ""
+	}
+	shares := min(1+len(l.names)/shareSize, runtime.GOMAXPROCS(0))
+	others := make([][]string, shares)
+	lookAtShare := func(share int) {
+		for _, base := range l.names[share*len(l.names)/shares : (share+1)*len(l.names)/shares] {
+			name := prefix + base
+			if i, wanted := p.files[name]; wanted && p.entries[i].Identity != "" {
+				if now, err := l.look(base); err == nil && f.written[name] == (stamp{p.entries[i].Identity, now}) {
+					p.intact[i] = true
+					continue
+				}
+			}
+			others[share] = append(others[share], prefix+base)
+		}
+	}
+	var looking sync.WaitGroup
+	for share := 1; share < shares; share++ {
+		looking.Go(func() { lookAtShare(share) })
+	}
+	lookAtShare(0)
+	looking.Wait()
+	return slices.Concat(others...)
 }
 
 func (f *Folder) locate(name string) string { return filepath.Join(f.Path, filepath.FromSlash(name)) }
