@@ -64,14 +64,16 @@ type Desk struct {
 	workers    sync.WaitGroup
 
 	live, replayed atomic.Int64
-	halted         atomic.Pointer[fatalError]
-	flights        flights
-	forecasts      forecasts
-	sample         sample
-	schemas        sync.Map // source → func() (*llm.Schema, error)
-	warned         sync.Map
-	served         sync.Map // topic → the first model that a stage's server named
-	fresh          sync.Map // keys answered in this run, under RetryFailed
+	// open counts the requests that are with a server, or being saved.
+	open      atomic.Int64
+	halted    atomic.Pointer[fatalError]
+	flights   flights
+	forecasts forecasts
+	sample    sample
+	schemas   sync.Map // source → func() (*llm.Schema, error)
+	warned    sync.Map
+	served    sync.Map // topic → the first model that a stage's server named
+	fresh     sync.Map // keys answered in this run, under RetryFailed
 
 	mu     sync.Mutex
 	models map[string]*model
@@ -128,6 +130,9 @@ func (d *Desk) Current(uses []Use) bool {
 		if err != nil || found.id() != use.Reply || (found == nil && d.options.RetryFailed) {
 			return false
 		}
+		if found != nil {
+			d.noteServed(found.Stage, found)
+		}
 	}
 	return true
 }
@@ -165,7 +170,11 @@ func (d *Desk) Close() error {
 }
 
 // A fatalError stops the run, which loses nothing: running again resumes.
-type fatalError struct{ error }
+type fatalError struct {
+	error
+	// at is when it halted the desk, if it did.
+	at time.Time
+}
 
 func (e *fatalError) Unwrap() error { return e.error }
 
@@ -177,8 +186,19 @@ func IsFatal(err error) bool {
 
 // halt forbids further live calls, and returns the first reason for that.
 func (d *Desk) halt(err error) error {
-	d.halted.CompareAndSwap(nil, &fatalError{err})
+	d.halted.CompareAndSwap(nil, &fatalError{err, time.Now()})
 	return d.halted.Load()
+}
+
+// awaitReplies gives the calls in flight a while to land before the run is stopped, since they are paid for.
+func (d *Desk) awaitReplies(ctx context.Context) {
+	const grace = 15 * time.Second
+	halted := d.halted.Load()
+	for halted != nil && d.open.Load() > 0 && time.Since(halted.at) < grace {
+		if sleep(ctx, 10*time.Millisecond) != nil {
+			return
+		}
+	}
 }
 
 // warnOnce gives one warning for each topic.

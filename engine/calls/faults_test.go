@@ -190,3 +190,21 @@ func TestLimitsHoldAcrossTasks(t *testing.T) {
 	l.config.TokensPerMinute = 20
 	wantError(t, l.try(Options{}, score("new")).err, false, "can never fit tokens_per_minute")
 }
+
+func TestAStopKeepsTheRepliesInFlight(t *testing.T) {
+	slowIsOut := make(chan bool)
+	l := newLab(t, func(c asked) answer {
+		if c.Question == "slow" {
+			close(slowIsOut)
+			return answer{Delay: 100 * time.Millisecond}
+		}
+		<-slowIsOut
+		return answer{Status: 401}
+	})
+	d := l.open(Options{})
+	go func() { _, _ = l.task(d).Ask("model", score("slow")) }()
+	_, err := l.task(d).Ask("model", score("a"))
+	if wantError(t, err, true, "401"); d.Counts().Live != 1 {
+		t.Error("the run was told to stop while a reply was on its way")
+	}
+}

@@ -167,14 +167,14 @@ const appendsAtOnce = 512
 func (r *records) find(key store.Digest) (*Record, error) {
 	contents, err := r.file.contents()
 	if err != nil {
-		return nil, &fatalError{err}
+		return nil, &fatalError{error: err}
 	}
 	if r.fileAlone {
 		return contents.replies[key], nil
 	}
 	h, err := readHistory(r.store, key)
 	if err != nil {
-		return nil, &fatalError{err}
+		return nil, &fatalError{error: err}
 	}
 	if record := h.current(contents.replies[key]); record != nil {
 		return record, nil

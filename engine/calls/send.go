@@ -22,6 +22,9 @@ const (
 	longestRetryAfter = 5 * time.Minute
 	// noticeablePause is a wait that the user is told of.
 	noticeablePause = 5 * time.Second
+	// timeToWrite is how long a call keeps its slot while its reply is saved. That is enough
+	// for the write, which a killed process does not lose, and a slow sync leaves no server idle.
+	timeToWrite = time.Millisecond
 	// triesToReach is how often a server that has never answered is tried.
 	triesToReach = 3
 	// hopelessCalls is how many calls in a row may fail for good before the run stops.
@@ -38,13 +41,13 @@ func (m *model) send(ctx context.Context, calls []*call, request func(context.Co
 	if limit := m.config.TokensPerMinute; limit > 0 && likely.Total() > limit {
 		return fmt.Errorf("%s: a request of about %d tokens, its cap on the reply included, can never fit tokens_per_minute = %d", m.name, likely.Total(), limit)
 	}
-	// The slot is held until the reply is on disk, so a crash loses at most `concurrency` replies.
 	select {
 	case m.slots <- struct{}{}:
-		defer func() { <-m.slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	leave := sync.OnceFunc(func() { <-m.slots })
+	defer leave()
 	return m.retrying(ctx, func() error {
 		if starter, ok := m.provider.(llm.Starter); ok {
 			if err := starter.Start(ctx, calls[0].request.Chat == nil); err != nil {
@@ -59,6 +62,12 @@ func (m *model) send(ctx context.Context, calls []*call, request func(context.Co
 			held.release()
 			return err
 		}
+		m.desk.open.Add(1)
+		defer m.desk.open.Add(-1)
+		if halted := m.desk.halted.Load(); halted != nil {
+			held.release()
+			return halted
+		}
 		if err := m.timed(ctx, request); err != nil {
 			if ctx.Err() != nil || llm.ClassOf(err) == llm.Lost {
 				held.forfeit()
@@ -67,6 +76,7 @@ func (m *model) send(ctx context.Context, calls []*call, request func(context.Co
 			}
 			return err
 		}
+		defer time.AfterFunc(timeToWrite, leave).Stop()
 		usage, err := save()
 		held.settle(usage)
 		return err

@@ -93,11 +93,18 @@ func (s *Session) use(c *call, record *Record, live bool) {
 				m.name, record.Server, m.server())
 		}
 	}
-	if served := record.Answer.Served; served != "" {
-		if first, _ := d.served.LoadOrStore(topic{s.stage, m.name}, served); first != served {
-			d.warnOnce(topic{s.stage, "served"}, "%s: the server says that some replies came from %q and others from %q; flow calls retire --served sets either aside",
-				s.stage, first, served)
-		}
+	d.noteServed(s.stage, record)
+}
+
+// noteServed warns when a stage's replies from one model block name two models.
+func (d *Desk) noteServed(stageName string, record *Record) {
+	served := record.Answer.Served
+	if served == "" || stageName == "" {
+		return
+	}
+	if first, _ := d.served.LoadOrStore(topic{stageName, record.Model}, served); first != served {
+		d.warnOnce(topic{stageName, "served"}, "%s: the server says that some replies came from %q and others from %q; flow calls retire --served sets either aside",
+			stageName, first, served)
 	}
 }
 
@@ -136,6 +143,7 @@ func (s *Session) sideBySide(m *model, n int, job func(i int) error) error {
 	}
 	all.Wait()
 	if i := slices.IndexFunc(errs, IsFatal); i >= 0 {
+		s.desk.awaitReplies(s.ctx)
 		return errs[i]
 	}
 	return cmp.Or(errs...)
