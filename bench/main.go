@@ -31,6 +31,7 @@ var benchmarks = []benchmark{
 	{"stream", "a 1 GB item through exec", stream},
 	{"worker", "10,000 items through a worker", worker},
 	{"age", "the 500th run on a store, beside the 5th", age},
+	{"calls", "model calls, live at 100 ms and replayed", modelCalls},
 }
 
 func main() {
