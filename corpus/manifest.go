@@ -147,11 +147,16 @@ func (c *Corpus) listings(files stage.Reader) ([]listing, error) {
 	}
 	listings := make([]listing, len(rows))
 	var problems []error
+	var seen spellings
 	for i, r := range rows {
 		var own []error
 		listings[i], own = c.newListing(r)
 		problems = append(problems, own...)
+		for name, value := range listings[i].labels {
+			seen.note(c.Manifest, r.line, name, value)
+		}
 	}
+	seen.report(files.Warn)
 	if more := len(problems) - maxProblems; more > 0 {
 		problems = append(problems[:maxProblems], fmt.Errorf("and %d more", more))
 	}

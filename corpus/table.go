@@ -3,7 +3,6 @@ package corpus
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -79,9 +78,16 @@ func (c *Corpus) tableEntries(ctx context.Context, files stage.Reader, add func(
 		return err
 	}
 	var gathered groups
+	var seen spellings
+	defer seen.report(files.Warn)
 	count := 0
 	err = s.Each(func(line int, cells []any) error {
 		count++
+		for _, at := range s.kept {
+			if text, ok := cells[at].(string); ok && at != s.id {
+				seen.note(s.name, line, s.Reader.Columns[at], text)
+			}
+		}
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -164,7 +170,7 @@ func (s *sheet) entry(g group) stage.Entry {
 	}
 	text := strings.Join(named(texts...), "\n\n")
 	if entry.Value, entry.Recipe = stage.FromText(text), s.instructions; text == "" {
-		entry.Err = errors.New("the text is empty; set skip_empty = true to leave such rows out")
+		entry.Err = fmt.Errorf("%s:%d: the text is empty; set skip_empty = true to leave such rows out", s.name, g.line)
 	}
 	return entry
 }
@@ -181,7 +187,7 @@ func (s *sheet) labels(rows [][]any) map[string]string {
 			continue
 		}
 		if name != stage.IDLabel {
-			labels[name] = first
+			labels[name] = norm.NFC.String(first)
 		} else if at != s.group {
 			labels[shadowedID] = first
 		}

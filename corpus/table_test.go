@@ -17,7 +17,7 @@ lines"
 func TestTables(t *testing.T) {
 	p := newProject(t, map[string]string{
 		"s.csv": speeches, "plain.csv": "Text,ID\nhello,1.10\n", "gaps.csv": "id,text\na,\nb,B\n", "noid.csv": "id,text\na,A\n,B\n",
-		"header.csv": "id,text\n", "two.csv": "id,key,text,n,n\n1,k,T,2,3\n",
+		"header.csv": "id,text\n", "typed.csv": "id,text,age\na,A,Young\nb,a,Old\nc,C,young.\n", "two.csv": "id,key,text,n,n\n1,k,T,2,3\n",
 	})
 	for name, c := range map[string]struct {
 		corpus  Corpus
@@ -36,8 +36,9 @@ func TestTables(t *testing.T) {
 		"joined in order of id": {Corpus{Table: "s.csv", GroupBy: "party", ID: "speech_id", Text: "speech", Columns: []string{}},
 			"Blue party=Blue speech_id=007 …\nRed party=Red \"Yes\\n\\n“We--  _act_”\"", ""},
 		"whole":           {Corpus{Table: "s.csv", Whole: true, Columns: []string{"party"}}, `s "party\nRed\nBlue\nRed\n"`, ""},
-		"empty text":      {Corpus{Table: "gaps.csv"}, "a failed: the text is empty; set skip_empty…\nb \"B\"", ""},
+		"empty text":      {Corpus{Table: "gaps.csv"}, "a failed: gaps.csv:2: the text is empty; set skip_empty…\nb \"B\"", ""},
 		"skipped":         {Corpus{Table: "gaps.csv", SkipEmpty: true}, `b "B"`, "gaps.csv: 1 of 2 rows have no text, and are left out"},
+		"two spellings":   {Corpus{Table: "typed.csv"}, "a age=Young …\nb age=Old …\nc age=young. …", `typed.csv:4: age is "young." here and "Young" on line 2, which count as different values`},
 		"no id":           {Corpus{Table: "noid.csv"}, "error: noid.csv:3: this row has no id; fill it in, or delete the row", ""},
 		"no rows":         {Corpus{Table: "header.csv"}, "error: header.csv has no rows of data below its column names", ""},
 		"no column":       {Corpus{Table: "s.csv", ID: "speech_id", Text: "body"}, `error: s.csv:1: no column "body" (the columns are speech_id, party, score, speech)`, ""},

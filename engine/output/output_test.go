@@ -209,6 +209,7 @@ func TestShow(t *testing.T) {
 		{"csv", scores()[1:], "id,n,score,note\nb,20,2,\n"},
 		{"json", scores()[1:], "[\n  {\"id\":\"b\",\"n\":20,\"score\":2,\"note\":null}\n]\n"},
 		{"table", long, "id  text\na   " + strings.Repeat("x", 59) + "…\nb   \\x1b[2J\nc   (bin, 2 B)\n"},
+		{"table", []stage.Item{{ID: "a", Labels: map[string]string{"genre": "ghost"}, Value: stage.FromText("Boo")}, {ID: "b"}}, "id  genre  text\na   ghost  Boo\nb\n"},
 		{"table", long[:1], strings.Repeat("x", 70)},
 	} {
 		var got bytes.Buffer

@@ -22,7 +22,7 @@ import (
 const shownWidth = 60
 
 // Show prints items as "csv", "json" or "table", which is for people: it gives one
-// text or document whole, and otherwise cuts long text and rounds to six figures.
+// text or document whole, and otherwise lists texts with their labels, cuts long text and rounds to six figures.
 func Show(w io.Writer, format string, items []stage.Item) error {
 	as, known := map[string]tabular.Format{"": tabular.Aligned, "table": tabular.Aligned, "csv": tabular.CSV, "json": tabular.JSON}[format]
 	if !known {
@@ -42,7 +42,11 @@ func Show(w io.Writer, format string, items []stage.Item) error {
 			items[i].Value = stage.FromText(strings.ToValidUTF8(string(text), "\uFFFD"))
 		}
 	}
-	rows, err := stack(items, nil)
+	var labels []string
+	if as == tabular.Aligned && len(items) > 0 && items[0].Value.Type() == stage.BytesType {
+		labels = stage.LabelNames(items)
+	}
+	rows, err := stack(items, labels)
 	if err != nil {
 		return err
 	}

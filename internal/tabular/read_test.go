@@ -101,6 +101,8 @@ func TestFilesFromOtherPrograms(t *testing.T) {
 			`["2",null,null,null,null,null,null,[],null,null]]`},
 		{"formatted.xlsx", byID, `id share cost day at ok sum [["007",0.126,1234.56,"2024-02-01","2024-02-01 13:05:09",true,2],["012",0.1234567890123456,-2,"2023-12-31",null,false,null]]`},
 		{"formatted.xlsx", Options{Layout: Layout{Sheet: "notes"}}, "Read me first null"},
+		{"formatted.xlsx", Options{Require: []string{"key"}},
+			`error: formatted.xlsx:3: no column "key" (the columns are ID, share, cost, day, at, ok, sum); that is in sheet "Data", and the sheets are Notes, Data`},
 		{"formatted.xlsx", Options{Layout: Layout{Sheet: "Date"}}, `error: formatted.xlsx: no sheet "Date" (the sheets are Notes, Data)`},
 	} {
 		if got := describe(c.name, fixture(t, c.name), c.options); got != c.want {

@@ -2,7 +2,9 @@ package tabular
 
 import (
 	"bytes"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -28,34 +30,47 @@ func (s *source) openXLSX() (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.open()
+	reader, err := g.open()
+	if err != nil && len(book.sheets) > 1 && s.Sheet == "" {
+		err = fmt.Errorf("%w; that is in sheet %q, and the sheets are %s", err, sheet.Name, book.sheetNames())
+	}
+	return reader, err
+}
+
+func (book *workbook) sheetNames() string {
+	var names []string
+	for _, sheet := range book.sheets {
+		names = append(names, sheet.Name)
+	}
+	return shorten(strings.Join(names, ", "), 300)
 }
 
 // chooseSheet returns the sheet that the user named, or else the first visible one with the most required columns.
 func (s *source) chooseSheet(book *workbook) (best sheetEntry, _ error) {
-	var names, fitting []string
-	most := math.MinInt
+	var fitting []string
+	var most []int
 	for _, sheet := range book.sheets {
 		if s.Sheet != "" && strings.EqualFold(strings.TrimSpace(sheet.Name), strings.TrimSpace(s.Sheet)) {
 			return sheet, nil
 		}
-		if names = append(names, sheet.Name); s.Sheet != "" || sheet.State == "hidden" || sheet.State == "veryHidden" {
+		if s.Sheet != "" || sheet.State == "hidden" || sheet.State == "veryHidden" {
 			continue
 		}
 		top, err := s.readSheet(book, sheet, s.HeaderRow+sampleRows)
 		if err != nil {
 			return best, err
 		}
-		found := top.score()[0]
-		if found > most {
-			best, most = sheet, found
+		// If no sheet fits, the longest is the likeliest to be meant, and the one for the error to describe.
+		score := []int{top.score()[0], len(top.sample)}
+		if score[0] == len(s.Require) && len(top.sample) > 1 {
+			fitting, score[1] = append(fitting, sheet.Name), math.MaxInt
 		}
-		if found == len(s.Require) {
-			fitting = append(fitting, sheet.Name)
+		if slices.Compare(score, most) > 0 {
+			best, most = sheet, score
 		}
 	}
 	if best.part == "" {
-		return best, s.errorf(0, "no sheet %q (the sheets are %s)", s.Sheet, shorten(strings.Join(names, ", "), 300))
+		return best, s.errorf(0, "no sheet %q (the sheets are %s)", s.Sheet, book.sheetNames())
 	}
 	if len(fitting) > 1 {
 		s.warnf(0, "sheet %q is read, and %q is not; set sheet to choose", best.Name, fitting[1])

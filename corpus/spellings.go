@@ -1,0 +1,56 @@
+package corpus
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// maxCategories is how many values a label may have and still be taken for a category, not free text.
+const maxCategories = 50
+
+// spellings finds a category that was typed two ways, which would silently make two groups.
+type spellings map[string]*category
+
+type category struct {
+	// first holds each value as it was first typed, by its folded form.
+	first map[string]spelling
+	doubt string
+}
+
+type spelling struct {
+	line int
+	text string
+}
+
+func (s *spellings) note(file string, line int, label, text string) {
+	if *s == nil {
+		*s = spellings{}
+	}
+	c := (*s)[label]
+	if c == nil {
+		c = &category{first: map[string]spelling{}}
+		(*s)[label] = c
+	}
+	if len(c.first) > maxCategories {
+		return
+	}
+	text = norm.NFC.String(strings.TrimSpace(text))
+	folded := strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " "), ".")
+	if earlier, ok := c.first[folded]; !ok {
+		c.first[folded] = spelling{line, text}
+	} else if earlier.text != text && c.doubt == "" {
+		c.doubt = fmt.Sprintf("%s:%d: %s is %.60q here and %.60q on line %d, which count as different values", file, line, label, text, earlier.text, earlier.line)
+	}
+}
+
+func (s *spellings) report(warn func(format string, args ...any)) {
+	for _, label := range slices.Sorted(maps.Keys(*s)) {
+		if c := (*s)[label]; c.doubt != "" && len(c.first) <= maxCategories {
+			warn("%s", c.doubt)
+		}
+	}
+}
