@@ -118,7 +118,7 @@ Exit status: 0 if all is well, 1 if a task, check or audit failed, 2 for a mista
 	}
 	group("Write", a.initCommand(), a.stagesCommand(), a.validateCommand(), a.fmtCommand(), a.graphCommand())
 	group("Run", a.planCommand(), a.runCommand())
-	group("Look", a.showCommand(), a.whyCommand(), a.logCommand(), a.diffCommand(), a.callsCommand())
+	group("Look", a.showCommand(), a.whyCommand(), a.logCommand(), a.diffCommand(), a.callsCommand(), a.serveCommand())
 	group("Publish", a.lockCommand(), a.verifyCommand())
 	group("Keep house", a.gcCommand(), a.versionCommand())
 	return root

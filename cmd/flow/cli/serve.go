@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"regexp"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/web"
+	"github.com/flow/flow/engine"
+)
+
+const defaultAddress = "127.0.0.1:8740"
+
+func (a *app) serveCommand() *cobra.Command {
+	var address string
+	var server web.Server
+	cmd := &cobra.Command{
+		Use:   "serve [FILE]",
+		Short: "Show a pipeline, its results and its reader study in the browser",
+		Long: `Serve the graph, results, history and stories of a pipeline. It only reads the store, and a run may go on beside it.
+On an address other than loopback, or with --host, only the reader study is open, and all else needs the
+token in the link that is printed. FLOW_TOKEN sets one that lasts.`,
+		Example: `  flow serve study.hcl
+  flow serve study.hcl --addr 0.0.0.0:8740
+  flow serve study.hcl --host study.example.org`,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFile,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place, err := a.onlyPlace(args)
+			if err != nil {
+				return err
+			}
+			listener, err := listen(address)
+			if err != nil {
+				return err
+			}
+			defer listener.Close()
+			at, _ := listener.Addr().(*net.TCPAddr)
+			if server.Token, err = serveToken(!at.IP.IsLoopback() || len(server.Hosts) > 0); err != nil {
+				return err
+			}
+			server.Site = http.NotFoundHandler()
+			if err := a.announce(place, at, server.Token); err != nil {
+				return err
+			}
+			return server.Serve(cmd.Context(), listener)
+		},
+	}
+	cmd.Flags().StringVar(&address, "addr", "", "listen at `host:port`; port 0 takes any (by default "+defaultAddress+", or any port if that is taken)")
+	cmd.Flags().StringArrayVar(&server.Hosts, "host", nil, "answer to this `name`, as behind a proxy or a tunnel, and need a token")
+	return cmd
+}
+
+func listen(address string) (net.Listener, error) {
+	if _, err := strconv.Atoi(address); err == nil {
+		address = "127.0.0.1:" + address
+	}
+	listener, err := net.Listen("tcp", cmp.Or(address, defaultAddress))
+	if address == "" && errors.Is(err, syscall.EADDRINUSE) {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return nil, engine.Usagef("--addr: %w", err)
+	}
+	return listener, nil
+}
+
+func serveToken(needed bool) (string, error) {
+	token := os.Getenv("FLOW_TOKEN")
+	if token == "" && needed {
+		return rand.Text(), nil
+	}
+	if token != "" && !regexp.MustCompile(`^[\w.~-]{16,}$`).MatchString(token) {
+		return "", engine.Usagef("FLOW_TOKEN must be 16 or more letters, digits or dashes")
+	}
+	return token, nil
+}
+
+func (a *app) announce(place engine.Place, at *net.TCPAddr, token string) error {
+	host := at.IP.String()
+	if at.IP.IsUnspecified() {
+		host = "localhost"
+	}
+	document := struct {
+		URL   string `json:"url"`
+		Token string `json:"token,omitempty"`
+	}{fmt.Sprintf("http://%s/", net.JoinHostPort(host, strconv.Itoa(at.Port))), token}
+	return a.print(document, func() {
+		if token == "" {
+			a.out.Printf("Serving %s at %s", shown(place.File), document.URL)
+		} else {
+			a.out.Printf("Serving %s at %s?token=%s\nKeep that link to yourself. Without the token, only %s is open.", shown(place.File), document.URL, token, web.StudyPath)
+		}
+		a.err.Printf("Ctrl-C stops it.")
+	})
+}

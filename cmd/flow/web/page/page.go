@@ -1,0 +1,87 @@
+// Package page is the layout, the style sheet and the scripts that all of flow's pages share.
+package page
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Policy allows nothing inline and nothing from elsewhere.
+const Policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'"
+
+// AssetsPath is where Assets are served. They hold nothing of a pipeline, and need no token.
+const AssetsPath = "/assets"
+
+// Assets holds the folder assets.
+//
+//go:embed assets
+var Assets embed.FS
+
+//go:embed layout.html
+var layoutSource string
+
+var layout = sync.OnceValue(func() *template.Template { return template.Must(template.New("layout").Parse(layoutSource)) })
+
+// A Link is an entry of the menu.
+type Link struct {
+	Text, URL string
+	Current   bool
+}
+
+// A Frame is what surrounds a page's content.
+type Frame struct {
+	Title string
+	// Home, if it has a Text, and Nav make the bar at the top.
+	Home Link
+	Nav  []Link
+	// Root leads to the site's top, as "../"; by default it is "/".
+	Root string
+	// Styles and Scripts are URLs on this site. The shared style sheet needs no mention.
+	Styles, Scripts []string
+	// Class goes on <main>: "narrow" gives a column for reading.
+	Class  string
+	Footer string
+	// Static puts the policy in the page, for a file that no server of ours sends.
+	Static bool
+}
+
+// Write writes a whole page, whose content is the template of that name.
+func (f Frame) Write(w io.Writer, templates *template.Template, name string, data any) error {
+	var content strings.Builder
+	if err := templates.ExecuteTemplate(&content, name, data); err != nil {
+		return err
+	}
+	if f.Root == "" {
+		f.Root = "/"
+	}
+	return layout().Execute(w, struct {
+		Frame
+		Policy  string
+		Content template.HTML
+	}{f, strings.ReplaceAll(Policy, "'self'", "'self' file:"), template.HTML(content.String())})
+}
+
+// Serve answers a request with a page, or with an error if its template fails.
+func (f Frame) Serve(w http.ResponseWriter, status int, templates *template.Template, name string, data any) {
+	var out bytes.Buffer
+	if err := f.Write(&out, templates, name, data); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Length", strconv.Itoa(out.Len()))
+	w.WriteHeader(status)
+	_, _ = out.WriteTo(w) // the reader has left
+}
+
+// Refuse answers with a page that holds only a message.
+func Refuse(w http.ResponseWriter, status int, message string) {
+	title := http.StatusText(status)
+	Frame{Title: title, Class: "narrow"}.Serve(w, status, layout(), "refusal", []string{title, message})
+}
