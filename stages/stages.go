@@ -8,6 +8,7 @@ import (
 	"github.com/flow/flow/stages/cluster"
 	"github.com/flow/flow/stages/compare"
 	"github.com/flow/flow/stages/curve"
+	"github.com/flow/flow/stages/eipe"
 	"github.com/flow/flow/stages/embed"
 	"github.com/flow/flow/stages/exec"
 	"github.com/flow/flow/stages/feature"
@@ -34,6 +35,10 @@ func Builtin() []stage.Kind {
 		trainrater.Kind(),
 		prompt.Kind(),
 		embed.Kind(),
+		eipe.ExtractKind(),
+		eipe.LearnKind(),
+		eipe.InferKind(),
+		eipe.JudgeKind(),
 		agree.Kind(),
 		compare.Kind(),
 		summary.Kind(),

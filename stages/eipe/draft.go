@@ -1,0 +1,122 @@
+package eipe
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+)
+
+// A draft is one try at a passage.
+type draft struct {
+	text       string
+	repetition float64
+	// cut says that it ran to its cap, and has lost its last words.
+	cut bool
+	// problem is why it cannot be used, in words that follow "because". It is empty for a sound draft.
+	problem string
+}
+
+// proseForm leaves the last passage more room, so that the model can reach its end.
+func proseForm(words int, last bool) form {
+	if last {
+		return form{tokens: 5*words/2 + 60}
+	}
+	return form{tokens: 7*words/4 + 30}
+}
+
+// draftIn judges a reply as what follows the text before it.
+func (s *story) draftIn(reply stage.Reply, before string, words int) draft {
+	d := draft{text: strings.TrimSpace(reply.Text), cut: reply.Status == stage.StatusTruncated}
+	if d.cut {
+		d.text = wholeSentences(d.text)
+	}
+	d.repetition = repetition(before, d.text)
+	switch {
+	case !reply.Usable() && !d.cut:
+		d.problem = fmt.Sprintf("it was %s (%s)", reply.Status, reply.Problem)
+	case d.cut && d.text == "":
+		d.problem = "it ran to its cap on tokens before a sentence ended"
+	case countWords(d.text) < min(50, max(5, words/5)):
+		d.problem = "it was far too short"
+	case d.repetition > s.MaxRepetition:
+		d.problem = "it repeated what was already written"
+	}
+	return d
+}
+
+// drafts sends requests for one passage side by side.
+func (s *story) drafts(p *passage, requests ...stage.Request) ([]draft, error) {
+	replies, err := s.ask(s.stepName(p), s.Model, requests...)
+	before := proseOf(s.passages[:p.number-1])
+	drafts := make([]draft, len(replies))
+	for i, reply := range replies {
+		drafts[i] = s.draftIn(reply, before, p.words)
+	}
+	p.drafts += len(drafts)
+	return drafts, err
+}
+
+func (s *story) stepName(p *passage) string {
+	if s.Writer == "direct" {
+		return fmt.Sprintf("writing with %d demonstrations", len(s.shown))
+	}
+	return fmt.Sprintf("writing passage %d of %d", p.number, len(s.passages))
+}
+
+// untilSound drafts a passage until it can be used, and tells the model what was wrong with the last try.
+func (s *story) untilSound(p *passage, request func(problem string) (stage.Request, error)) (draft, error) {
+	problem := ""
+	for attempt := range s.Attempts {
+		r, err := request(problem)
+		if err != nil {
+			return draft{}, err
+		}
+		r.Temperature, r.Attempts, r.Sample = s.Temperature, 1, s.sampleNumber(attempt)
+		drafts, err := s.drafts(p, r)
+		if err != nil {
+			return draft{}, err
+		}
+		if problem = drafts[0].problem; problem == "" {
+			return drafts[0], nil
+		}
+	}
+	return draft{}, fmt.Errorf("%s: the model could not do this in %d attempts: the last could not be used, because %s", s.stepName(p), s.Attempts, problem)
+}
+
+// sampleNumber keeps the tries at a passage, which count from 0, apart from those of another sample.
+func (s *story) sampleNumber(try int) int { return 1000*(s.Sample-1) + try + 1 }
+
+// writeDirectly writes the whole story as one passage.
+func (s *story) writeDirectly() (err error) {
+	narratives := map[string]stage.Value{}
+	for _, item := range s.Items(s.Examples) {
+		narratives[item.ID] = item.Value
+	}
+	var worked stage.Request
+	for i := 0; i < len(s.shown) && s.Examples != ""; i++ {
+		e := s.shown[i]
+		value, found := narratives[e.ID]
+		if !found {
+			return fmt.Errorf("the planner chose %s, which is not in examples", e.ID)
+		}
+		prose, err := value.Text()
+		if err != nil {
+			return fmt.Errorf("example %s: %w", e.ID, err)
+		}
+		request, err := s.request("direct", expr.Vars{"topic": e.Topic, "plan": "", "words": countWords(prose), "problem": ""}, form{})
+		if err != nil {
+			return err
+		}
+		demonstrate(&worked, request.Prompt, strings.TrimSpace(prose))
+	}
+	p := &passage{number: 1, words: s.Words}
+	s.passages = []*passage{p}
+	p.draft, err = s.untilSound(p, func(problem string) (stage.Request, error) {
+		request, err := s.request("direct", expr.Vars{"topic": s.topic.text, "plan": s.outline(), "words": s.Words, "problem": problem}, proseForm(s.Words, true))
+		request.History = worked.History
+		return request, err
+	})
+	return err
+}

@@ -1,0 +1,239 @@
+package eipe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/outline"
+)
+
+// InferKind is the "infer" stage.
+func InferKind() stage.Kind {
+	return stage.Kind{
+		Name:    "infer",
+		Version: 1,
+		Summary: "Plan a narrative on each topic, and write it.",
+		Doc: "The plan comes from `overrides`, `plans` or `planner`, the first that has one; with none, the writer has only the topic. " +
+			"One stage with `writer = \"none\"` and another that takes its `plans` keep the two steps apart. " +
+			"An empty plan or a story that loops fails its item. See [EIPE-text](eipe.md#infer).",
+		New: func() stage.Stage {
+			return &Infer{
+				Prompting: defaultPrompting(), MaxNodes: 40, Writer: "recurrent", Words: 4500, PassageWords: 250,
+				Recall: 2, MaxRepetition: 0.5, Temperature: 0.8, Sample: 1,
+			}
+		},
+	}
+}
+
+// Infer holds the stage's parameters.
+type Infer struct {
+	Topics    stage.Input `flow:"topics" doc:"Texts, each a premise. Unset, the topics are those of plans."`
+	Plans     stage.Input `flow:"plans" doc:"Outlines to write from: another infer's, extract's, or a corpus of files with clean = false."`
+	Overrides stage.Input `flow:"overrides" doc:"Outlines for some of the topics, which take the place of their plans. Set join = \"left\"."`
+	Planner   stage.Input `flow:"planner" doc:"A learn stage."`
+	Examples  stage.Input `flow:"examples" doc:"For direct: the narratives that the planner's plans came from. Those that it chooses are shown whole, and no plan is made."`
+
+	Model        stage.Model `flow:"model,required" doc:"The model that writes."`
+	PlannerModel stage.Model `flow:"planner_model" doc:"The model that plans. Unset, it is model."`
+	Embedder     stage.Model `flow:"embedder" doc:"The model that embeds, for a retrieving planner and the writer's memory. Unset, texts are compared by the words that they share."`
+
+	MaxNodes      int     `flow:"max_nodes" min:"3" max:"1000" doc:"The most nodes in a plan that the planner makes."`
+	Writer        string  `flow:"writer" enum:"recurrent,direct,none" doc:"Write passage by passage with a memory, write all in one call, or only plan."`
+	Words         int     `flow:"words" min:"20" max:"1000000" doc:"The length to aim at."`
+	PassageWords  int     `flow:"passage_words" min:"20" max:"10000" doc:"For recurrent: the length of a passage."`
+	Recall        int     `flow:"recall" min:"0" max:"100" doc:"For recurrent: how many earlier summaries are retrieved for each passage."`
+	Replan        bool    `flow:"replan" doc:"For recurrent: after each passage, let the writer reword the nodes still to come."`
+	MaxRepetition float64 `flow:"max_repetition" min:"0" max:"1" doc:"A passage is asked for again if more than this share of its runs of four words have been written before."`
+	Temperature   float64 `flow:"temperature" min:"0" max:"2" doc:"For plans and prose."`
+	Sample        int     `flow:"sample" min:"1" doc:"Which independent try this is. Another number plans and writes anew."`
+	Prompting
+}
+
+// Spec implements stage.Stage.
+func (n *Infer) Spec() stage.Spec {
+	spec := stage.Spec{Whole: present(n.Planner, n.Examples), Results: []stage.Result{
+		{Name: "stories", Role: "stories", Doc: "The narrative, as plain text."},
+		{Name: "pages", Role: "story-pages", Doc: "The narrative under its topic, as Markdown."},
+		{Name: "summary", Role: "story-summary", Doc: "One row: words, passages, drafts, repetition, and whether the model ended the story itself."},
+		{Name: "passages", Role: "passages", Doc: "A row for each passage: its nodes, instruction, text and the summary after it."},
+		{Name: "plans", Role: "plans", Doc: "The plan as an outline, or an empty text if there is none. It is the first result when writer is none."},
+		{Name: "demonstrations", Role: "demonstrations", Doc: "A row for each demonstration that was shown."},
+	}}
+	if n.Writer == "none" {
+		spec.Results = spec.Results[4:]
+	}
+	if n.Planner != "" {
+		spec.Labels = []string{stage.IDLabel}
+	}
+	return spec
+}
+
+// Validate implements stage.Validator.
+func (n *Infer) Validate() error {
+	errs := []error{n.checkPrompts("passage", "memory", "direct")}
+	refuse := func(mistaken bool, param, message string) {
+		if mistaken {
+			errs = append(errs, stage.Invalid(param, "%s", message))
+		}
+	}
+	refuse(n.Topics == "" && n.Plans == "", "topics", "give topics, plans or both")
+	refuse(n.Plans != "" && n.Planner != "", "planner", "takes the place of plans: give one of the two")
+	refuse(n.Examples != "" && (n.Writer != "direct" || n.Planner == ""), "examples", `needs writer = "direct", and a planner to choose among them`)
+	refuse(n.Writer == "none" && n.Planner == "" && n.Plans == "", "writer", `"none" needs a planner or plans`)
+	refuse(n.Replan && (n.Writer != "recurrent" || n.Planner == "" && n.Plans == ""), "replan", "needs the recurrent writer, and a planner or plans")
+	return errors.Join(errs...)
+}
+
+// Probe implements stage.Prober.
+func (n *Infer) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
+	return n.probe(files)
+}
+
+// A story is the work on one topic.
+type story struct {
+	*Infer
+	*asker
+	topic topic
+	// plan is nil if there is none.
+	plan     *outline.Plan
+	shown    []*example
+	passages []*passage
+}
+
+// Run implements stage.Stage.
+func (n *Infer) Run(_ context.Context, t stage.Task) error {
+	s := &story{Infer: n, asker: newAsker(t, &n.Prompting)}
+	if err := s.begin(); err != nil {
+		return err
+	}
+	if err := s.emitPlan(); err != nil || n.Writer == "none" {
+		return err
+	}
+	write := s.writeDirectly
+	if n.Writer == "recurrent" {
+		write = func() error { return s.writeRecurrently(s.firstSoundDraft) }
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	return s.emitStory()
+}
+
+// begin settles the topic and the plan.
+func (s *story) begin() error {
+	for _, input := range present(s.Overrides, s.Plans) {
+		if items := s.Items(input); s.plan == nil && len(items) > 0 {
+			var err error
+			if s.plan, err = planOf(items[0]); err != nil {
+				return fmt.Errorf("%s: %w", input, err)
+			}
+			s.topic.text = s.plan.Topic
+		}
+	}
+	for _, item := range s.Items(s.Topics) {
+		premise, err := item.Value.Text()
+		if err != nil {
+			return fmt.Errorf("topics: %w", err)
+		}
+		s.topic = topic{item.ID, outline.Tidy(premise)}
+	}
+	switch {
+	case s.topic.text == "":
+		return errors.New("there is no topic: give it in topics, or as the first line of the plan")
+	case s.plan != nil:
+		s.plan.Topic = s.topic.text
+		return nil
+	case s.Plans != "":
+		return errors.New("plans has none for this topic")
+	case s.Planner == "":
+		return nil
+	}
+	p, err := stage.Once(s.Task, func() (*planner, error) { return readPlanner(s.Task, s.Planner) })
+	if err != nil {
+		return err
+	}
+	if s.shown, err = p.demonstrations(s.Task, s.Embedder, s.topic); err != nil || s.Examples != "" {
+		return err
+	}
+	return s.makePlan(p)
+}
+
+func (s *story) makePlan(p *planner) error {
+	request, err := p.request(s.asker, s.topic.text, s.MaxNodes)
+	if err != nil {
+		return err
+	}
+	for _, e := range s.shown {
+		worked, err := p.request(s.asker, e.Topic, s.MaxNodes)
+		if err != nil {
+			return err
+		}
+		demonstrate(&request, worked.Prompt, planJSON(e.plan()))
+	}
+	request.Temperature, request.Sample = s.Temperature, s.Sample
+	request.Check = func(reply stage.Reply) error {
+		nodes := planIn(reply, "").Lines()
+		if slices.ContainsFunc(s.shown, func(e *example) bool { return slices.Equal(e.Nodes, nodes) }) {
+			return errors.New("it is a copy of the plan for another topic")
+		}
+		return checkPlan(reply)
+	}
+	replies, err := s.insist(fmt.Sprintf("planning with %d demonstrations", len(s.shown)), cmp.Or(s.PlannerModel, s.Model), request)
+	if err == nil {
+		s.plan = planIn(replies[0], s.topic.text)
+	}
+	return err
+}
+
+func (s *story) outline() string {
+	if s.plan == nil {
+		return ""
+	}
+	return s.plan.String()
+}
+
+func (s *story) emitPlan() error {
+	rows := stage.NewTable("demonstration", "topic", "plan")
+	for _, e := range s.shown {
+		rows.Append(e.ID, e.Topic, e.plan().String())
+	}
+	return errors.Join(emitText(s.Task, "plans", s.outline()), stage.EmitTable(s.Task, "demonstrations", rows))
+}
+
+// proseOf joins the passages that have been written.
+func proseOf(passages []*passage) string {
+	var texts []string
+	for _, p := range passages {
+		if p.text != "" {
+			texts = append(texts, p.text)
+		}
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+func (s *story) emitStory() error {
+	prose, drafts := proseOf(s.passages), 0
+	passages := stage.NewTable("passage", "nodes", "instruction", "words", "drafts", "repetition", "cut", "text", "summary")
+	for _, p := range s.passages {
+		passages.Append(p.number, p.covers, p.instruction, countWords(p.text), p.drafts, p.repetition, p.cut, p.text, p.summary)
+		drafts += p.drafts
+	}
+	words, ended := countWords(prose), !s.passages[len(s.passages)-1].cut
+	if !ended {
+		s.Warn("the model did not end the %s: it ran to its cap on tokens, and was cut at a sentence", s.Narrative)
+	}
+	if 2*words < s.Words {
+		s.Warn("the model wrote %d words of the %d asked for", words, s.Words)
+	}
+	summary := stage.NewTable("topic", "words", "passages", "drafts", "repetition", "ended")
+	summary.Append(s.topic.text, words, len(s.passages), drafts, repetition("", prose), ended)
+	// A model's text stays text on the page.
+	page := strings.NewReplacer("<", "&lt;", "](", `]\(`).Replace("# " + s.topic.text + "\n\n" + prose + "\n")
+	return errors.Join(emitText(s.Task, "stories", prose+"\n"), emitText(s.Task, "pages", page),
+		stage.EmitTable(s.Task, "summary", summary), stage.EmitTable(s.Task, "passages", passages))
+}

@@ -1,0 +1,239 @@
+package eipe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+)
+
+// JudgeKind is the "judge" stage.
+func JudgeKind() stage.Kind {
+	return stage.Kind{
+		Name:    "judge",
+		Version: 1,
+		Summary: "Compare two sets of narratives, topic by topic, with controls for order and length.",
+		Doc: "Each pair is judged equally often in both orders, and a side wins it with more than half of the votes. " +
+			"Wins and losses are `a`'s. With `ballots`, it counts people's votes instead. See [EIPE-text](eipe.md#judge).",
+		New: func() stage.Stage {
+			return &Judge{Prompting: defaultPrompting(), Preset: "novel", Votes: 4, ReasonWords: 150, Temperature: 0.7}
+		},
+	}
+}
+
+// Judge holds the stage's parameters.
+type Judge struct {
+	A       stage.Input `flow:"a,required" doc:"One side's narratives."`
+	B       stage.Input `flow:"b,required" doc:"The other side's, under the same ids."`
+	Topics  stage.Input `flow:"topics" doc:"The topic of each pair, which the model needs."`
+	Model   stage.Model `flow:"model" doc:"The model that judges."`
+	Ballots stage.Input `flow:"ballots" doc:"Votes that were cast elsewhere, in place of model: rows with pair (an id), criterion, winner (a, b or tie) and perhaps first (the side shown first)."`
+
+	Preset   string            `flow:"preset" enum:"novel,talk" doc:"novel: interesting, coherent and relevant, with a verdict for each, and ties. talk: those and inspiring, as they apply to a talk, with one verdict and no ties."`
+	Criteria map[string]string `flow:"criteria" doc:"Your own criteria and their definitions, in place of the preset's."`
+	Overall  *bool             `flow:"overall" doc:"Give one verdict for all criteria. Unset, the preset decides."`
+	Ties     *bool             `flow:"ties" doc:"Let a vote be a tie. Unset, the preset decides."`
+
+	Votes       int     `flow:"votes" min:"2" max:"100" doc:"Votes on each pair: an even number, half in each order. Raising it asks only for the further ones."`
+	ReasonWords int     `flow:"reason_words" min:"10" max:"200" doc:"How long the reasoning before a verdict may be."`
+	Temperature float64 `flow:"temperature" min:"0" max:"2" doc:"The sampling temperature."`
+	Seed        int     `flow:"seed" doc:"Draws which side of each pair is first in its first vote."`
+	Prompting
+}
+
+// Spec implements stage.Stage.
+func (j *Judge) Spec() stage.Spec {
+	return stage.Spec{Gather: true, Whole: present(j.Ballots), Results: []stage.Result{
+		{Name: "summary", Role: "judge-summary", Doc: "A row for each criterion: rates with 95% Wilson intervals, a sign test, and the measures of bias."},
+		{Name: "pairs", Role: "judge-pairs", Doc: "A row for each pair and criterion: the votes, the winner and both lengths."},
+		{Name: "votes", Role: "judge-votes", Doc: "A row for each vote and criterion, with its order and reasoning."},
+	}}
+}
+
+const (
+	overallCriterion = "overall"
+	reasonField      = "reasoning"
+)
+
+// Validate implements stage.Validator.
+func (j *Judge) Validate() error {
+	errs := []error{j.checkPrompts("judge")}
+	if (j.Model == "") == (j.Ballots == "") {
+		errs = append(errs, stage.Invalid("model", "give either model or ballots"))
+	} else if j.Model != "" && j.Topics == "" {
+		errs = append(errs, stage.Invalid("model", "needs topics, to judge by"))
+	}
+	if j.Votes%2 == 1 {
+		errs = append(errs, stage.Invalid("votes", "must be even, or a judge that favours one position would decide every pair"))
+	}
+	for _, name := range []string{reasonField, ""} {
+		if _, found := j.Criteria[name]; found {
+			errs = append(errs, stage.Invalid("criteria", "none may be named %q", name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Probe implements stage.Prober.
+func (j *Judge) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
+	return j.probe(files)
+}
+
+// A rubric is the criteria in words, the verdicts that a vote gives, and the choices for each.
+type rubric struct {
+	criteria          string
+	verdicts, choices []string
+	overall           bool
+}
+
+func (j *Judge) rubric() rubric {
+	criteria := j.Criteria
+	if criteria == nil {
+		criteria = map[string]map[string]string{
+			"novel": {
+				"interesting": "it draws the reader in, stirs feeling, and keeps its hold to the end",
+				"coherent":    "its events follow from each other, with no large gap or contradiction",
+				"relevant":    "it stays true to the topic",
+			},
+			"talk": {
+				"coherent":    "it keeps to one theme, leads clearly from point to point, and closes firmly",
+				"interesting": "its stories and examples keep the audience curious",
+				"relevant":    "its subject is timely, and it says something new about it",
+				"inspiring":   "it has conviction, and moves the audience to think or act differently",
+			},
+		}[j.Preset]
+	}
+	r := rubric{verdicts: slices.Sorted(maps.Keys(criteria)), choices: []string{"first", "second"}, overall: j.Preset == "talk"}
+	for _, name := range r.verdicts {
+		r.criteria += fmt.Sprintf("- %s: %s\n", name, criteria[name])
+	}
+	if j.Overall != nil {
+		r.overall = *j.Overall
+	}
+	if r.overall {
+		r.verdicts = []string{overallCriterion}
+	}
+	if j.Ties == nil && j.Preset == "novel" || j.Ties != nil && *j.Ties {
+		r.choices = append(r.choices, tie)
+	}
+	return r
+}
+
+const tie = "tie"
+
+// A pair is two narratives on one topic: a's, then b's.
+type pair struct {
+	id, topic string
+	texts     [2]string
+}
+
+// A vote is one verdict. Its winner is "a", "b" or a tie, and empty if it does not count.
+type vote struct {
+	pair, criterion, first, winner string
+	number                         int
+	status, reasoning              string
+}
+
+// Run implements stage.Stage.
+func (j *Judge) Run(_ context.Context, t stage.Task) error {
+	pairs, err := j.pairs(t)
+	if err != nil {
+		return err
+	}
+	var votes []vote
+	if j.Model != "" {
+		votes, err = j.poll(newAsker(t, &j.Prompting), pairs)
+	} else {
+		votes, err = readBallots(t.Items(j.Ballots), pairs)
+	}
+	if err != nil {
+		return err
+	}
+	return emitTally(t, pairs, votes, j.Model != "")
+}
+
+func (j *Judge) pairs(t stage.Task) ([]pair, error) {
+	texts := map[stage.Input]map[string]string{}
+	for _, input := range present(j.A, j.B, j.Topics) {
+		texts[input] = map[string]string{}
+		for _, item := range t.Items(input) {
+			text, err := item.Value.Text()
+			if err != nil {
+				return nil, fmt.Errorf("%s, item %s: %w", input, item.ID, err)
+			}
+			texts[input][item.ID] = strings.TrimSpace(text)
+		}
+	}
+	var pairs []pair
+	for _, item := range t.Items(j.A) {
+		for _, input := range present(j.A, j.B, j.Topics) {
+			if texts[input][item.ID] == "" {
+				return nil, fmt.Errorf("%s has no text for %s", input, item.ID)
+			}
+		}
+		pairs = append(pairs, pair{item.ID, texts[j.Topics][item.ID], [2]string{texts[j.A][item.ID], texts[j.B][item.ID]}})
+	}
+	if pairs == nil {
+		return nil, errors.New("there is no pair to judge")
+	}
+	return pairs, nil
+}
+
+func (j *Judge) voteForm(r rubric) form {
+	fields, characters := []string{reasonField, line(8 * j.ReasonWords)}, 8*j.ReasonWords
+	for _, name := range r.verdicts {
+		fields = append(fields, name, oneOf(r.choices...))
+	}
+	return form{
+		schema: object(fields...),
+		words: fmt.Sprintf(`%q: at most %d words, and then %s: one of %s.`, reasonField, j.ReasonWords,
+			strings.Trim(quoted(r.verdicts), "[]"), strings.Trim(quoted(r.choices), "[]")),
+		tokens: 30 + characters/3 + 20*len(r.verdicts),
+	}
+}
+
+// poll has the model vote. Votes come in twos, one in each order.
+func (j *Judge) poll(a *asker, pairs []pair) ([]vote, error) {
+	r, sides := j.rubric(), [2]string{"a", "b"}
+	var requests []stage.Request
+	var cast []vote
+	for _, p := range pairs {
+		for v := range j.Votes {
+			first := (int(2*stage.Draw(j.Seed, p.id)) + v) % 2
+			vars := expr.Vars{"topic": p.topic, "first": p.texts[first], "second": p.texts[1-first], "criteria": r.criteria, "overall": r.overall}
+			request, err := a.request("judge", vars, j.voteForm(r))
+			if err != nil {
+				return nil, err
+			}
+			if err := a.checkSize(j.Model, request); err != nil {
+				return nil, fmt.Errorf("judging %s: %w", p.id, err)
+			}
+			request.Temperature, request.Sample = j.Temperature, v/2+1
+			requests, cast = append(requests, request), append(cast, vote{pair: p.id, number: v + 1, first: sides[first]})
+		}
+	}
+	replies, err := a.Ask(j.Model, requests...)
+	if err != nil {
+		return nil, fmt.Errorf("judging: %w", err)
+	}
+	stage.WarnUnusable(a, replies)
+	var votes []vote
+	for i, v := range cast {
+		verdicts := read[map[string]string](replies[i])
+		v.status, v.reasoning = string(replies[i].Status), verdicts[reasonField]
+		if replies[i].Usable() && !replies[i^1].Usable() {
+			// Alone, it would let the order decide.
+			v.status, verdicts = "unbalanced", nil
+		}
+		for _, v.criterion = range r.verdicts {
+			v.winner = map[string]string{"first": v.first, "second": cast[i^1].first, tie: tie}[verdicts[v.criterion]]
+			votes = append(votes, v)
+		}
+	}
+	return votes, nil
+}

@@ -1,0 +1,104 @@
+package eipe
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+	"github.com/flow/flow/internal/outline"
+)
+
+const plannerFormat = 1
+
+// A planner is what learn gives to infer.
+type planner struct {
+	Format    int    `json:"flow_planner"`
+	Strategy  string `json:"strategy"`
+	Prompt    string `json:"prompt"`
+	Narrative string `json:"narrative"`
+	// Shown is how many of the Examples go into a request.
+	Shown    int        `json:"shown,omitempty"`
+	Examples []*example `json:"examples,omitempty"`
+}
+
+// An example is a plan that a planner has learnt from.
+type example struct {
+	ID    string         `json:"id"`
+	Topic string         `json:"topic"`
+	Nodes []outline.Line `json:"nodes,omitempty"`
+	// A cluster's examples stand together, the most central first. Clusters count from 1.
+	Cluster int       `json:"cluster,omitempty"`
+	Vector  []float64 `json:"vector,omitempty"`
+
+	traits  string
+	central bool
+}
+
+func (e *example) plan() *outline.Plan { return outline.FromLines(e.Topic, e.Nodes) }
+
+// A topic is what a story is written on.
+type topic struct{ id, text string }
+
+func (t topic) owns(e *example) bool { return e.ID == t.id || gist(e.Topic) == gist(t.text) }
+
+func readPlanner(t stage.Task, input stage.Input) (*planner, error) {
+	item, err := stage.One(t, input)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{}
+	if err := item.Value.JSON(p); err != nil || p.Format == 0 {
+		return nil, errors.New("planner must be the first result of a learn stage")
+	} else if p.Format > plannerFormat {
+		return nil, fmt.Errorf("the planner was made by a newer flow (format %d)", p.Format)
+	}
+	return p, nil
+}
+
+// demonstrations chooses the examples for a topic, and never its own.
+func (p *planner) demonstrations(t stage.Task, embedder stage.Model, on topic) ([]*example, error) {
+	others := slices.DeleteFunc(slices.Clone(p.Examples), on.owns)
+	var chosen []*example
+	switch p.Strategy {
+	case cluster:
+		chosen = slices.CompactFunc(others, func(a, b *example) bool { return a.Cluster == b.Cluster })
+	case retrieve:
+		// One plan is embedded again, to see that the topic's vector lies in the same space.
+		embedded, err := vectorsOf(t, embedder, on.text, p.Examples[0].plan().String())
+		if err != nil {
+			return nil, err
+		}
+		if known := p.Examples[0].Vector; !slices.Equal(embedded[1], known) && similarity(embedded[1], known) < 0.98 {
+			return nil, errors.New("the planner's plans were embedded by another model: give learn and infer the same embedder")
+		}
+		vectors := make([][]float64, len(others))
+		for i, e := range others {
+			vectors[i] = e.Vector
+		}
+		for _, i := range nearest(embedded[0], vectors)[:min(p.Shown, len(others))] {
+			chosen = append(chosen, others[i])
+		}
+		slices.Reverse(chosen) // the nearest stands next to the topic
+	}
+	if len(chosen) < p.Shown {
+		t.Warn("the topic's own plan is not shown, which leaves %d of %d demonstrations", len(chosen), p.Shown)
+	}
+	return chosen, nil
+}
+
+// request asks for a plan of at most so many nodes. Its prompt is the same in training, in a demonstration and in use.
+func (p *planner) request(a *asker, topic string, nodes int) (_ stage.Request, err error) {
+	if a.templates["plan"] == nil {
+		if a.templates["plan"], err = compilePrompt("plan", "the planner's prompt", []byte(p.Prompt)); err != nil {
+			return stage.Request{}, err
+		}
+	}
+	return a.request("plan", expr.Vars{"topic": topic, "narrative": p.Narrative}, planForm(nodes))
+}
+
+// demonstrate puts a worked example before a request.
+func demonstrate(request *stage.Request, prompt, answer string) {
+	request.History = append(request.History, stage.Message{Role: "user", Content: prompt}, stage.Message{Role: "assistant", Content: answer})
+}

@@ -1,0 +1,95 @@
+// Package eipe holds the kinds of EIPE-text: extract takes plans from narratives, learn makes
+// a planner of them, infer plans and writes, and judge compares what was written.
+package eipe
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+)
+
+// These prompts, and the forms and schemas that go with them, are in the keys of
+// replies that users have paid for. None may change: a better one gets a new name.
+//
+//go:embed prompts/*.txt
+var builtinPrompts embed.FS
+
+// promptVariables lists what a prompt may use beside narrative. It must use the first.
+func promptVariables(name string) []string {
+	return strings.Fields(map[string]string{
+		"sketch":   "text nodes part parts",
+		"premise":  "plan",
+		"question": "text before kind",
+		"filter":   "questions text",
+		"answer":   "question plan",
+		"instruct": "plan question answer text",
+		"refine":   "instructions plan",
+		"traits":   "plan",
+		"plan":     "topic",
+		"passage":  "topic plan memories summary previous step steps words nodes instruction guidance problem",
+		"memory":   "text topic plan summary nodes step steps",
+		"direct":   "topic plan words problem",
+		"judge":    "first second topic criteria overall",
+	}[name])
+}
+
+// Prompting holds the parameters that every kind here has.
+type Prompting struct {
+	Narrative string                `flow:"narrative" doc:"What the prompts call a text, such as story or talk."`
+	Prompts   map[string]stage.File `flow:"prompts" doc:"Template files that replace the built-in prompts, by name. [EIPE-text](eipe.md#prompts) lists them and their variables."`
+	Attempts  int                   `flow:"attempts" min:"1" max:"20" doc:"How often a request is put while its replies cannot be used."`
+	Reasoning int                   `flow:"reasoning_tokens" min:"0" max:"1000000" doc:"Tokens to add to the cap on every reply, for a model that reasons first."`
+}
+
+func defaultPrompting() Prompting {
+	return Prompting{Narrative: "story", Attempts: stage.DefaultAttempts}
+}
+
+// checkPrompts refuses a prompt that the kind does not have.
+func (p *Prompting) checkPrompts(names ...string) error {
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(p.Prompts)) {
+		if !slices.Contains(names, name) {
+			errs = append(errs, stage.Invalid("prompts."+name, "this kind has no prompt %q; it has %s", name, strings.Join(names, ", ")))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (p *Prompting) source(files stage.Files, name string) ([]byte, error) {
+	if file := p.Prompts[name]; file != "" {
+		return files.Read(file)
+	}
+	return builtinPrompts.ReadFile("prompts/" + name + ".txt")
+}
+
+// probe compiles the user's prompts, so that a mistake in one shows before any work.
+func (p *Prompting) probe(files stage.Files) (stage.Facts, error) {
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(p.Prompts)) {
+		source, err := p.source(files, name)
+		if err == nil {
+			_, err = compilePrompt(name, string(p.Prompts[name]), source)
+		}
+		errs = append(errs, err)
+	}
+	return stage.Facts{}, errors.Join(errs...)
+}
+
+func compilePrompt(name, file string, source []byte) (*expr.Expr, error) {
+	template, err := expr.Template(file, source)
+	if err != nil {
+		return nil, err
+	}
+	variables := promptVariables(name)
+	if !template.Uses(variables[0]) {
+		return nil, fmt.Errorf("%s cannot serve as the prompt %q: put ${%s} in it", file, name, variables[0])
+	}
+	return template, template.Only(append(variables, "narrative")...)
+}

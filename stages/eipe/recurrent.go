@@ -1,0 +1,219 @@
+package eipe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+	"github.com/flow/flow/internal/outline"
+)
+
+// A passage is one step of the recurrent writer.
+type passage struct {
+	number, words int
+	// It covers the plan's nodes from first to last, by id; covers is their text. With no plan they are zero.
+	first, last int
+	covers      string
+	// instruction is the note that the step before left, and memories are earlier summaries that bear on it.
+	instruction string
+	memories    []string
+	// guidance is a further sentence for the writer, which a chooser may set.
+	guidance string
+
+	draft
+	drafts int
+	// summary is the short-term memory after it.
+	summary string
+}
+
+// A chooser drafts a passage, whose predecessors are written, and returns the draft that is to stand.
+type chooser func(*passage) (draft, error)
+
+func (n *Infer) steps() int { return max(1, (n.Words+n.PassageWords/2)/n.PassageWords) }
+
+// schedule shares the passages out over the plan's leaves, each with the headings that lead to it.
+// Every node falls in some passage.
+func (s *story) schedule() {
+	var leaves []int
+	if s.plan != nil {
+		lines := s.plan.Lines()
+		for i, line := range lines {
+			if i+1 == len(lines) || lines[i+1].Level <= line.Level {
+				leaves = append(leaves, i+1)
+			}
+		}
+	}
+	steps := s.steps()
+	for i := range steps {
+		p := &passage{number: i + 1}
+		if leaves != nil {
+			from := i * len(leaves) / steps
+			if p.first, p.last = 1, leaves[max(from, (i+1)*len(leaves)/steps-1)]; from > 0 {
+				p.first = leaves[from-1] + 1
+			}
+		}
+		s.passages = append(s.passages, p)
+	}
+}
+
+// writeRecurrently takes two calls for a step: the prose, and then the memory. So several drafts cost only their prose.
+func (s *story) writeRecurrently(choose chooser) (err error) {
+	s.schedule()
+	even, written := s.Words/len(s.passages), 0
+	for i, p := range s.passages {
+		// What the model has written too much or too little is made up for in the rest.
+		p.words = min(max((s.Words-written)/(len(s.passages)-i), even/2), even*3/2)
+		p.covers = s.nodesOf(p)
+		if p.memories, err = s.recall(p); err != nil {
+			return err
+		}
+		if p.draft, err = choose(p); err != nil {
+			return err
+		}
+		written += countWords(p.text)
+		if i+1 < len(s.passages) {
+			if err := s.remember(p, s.passages[i+1]); err != nil {
+				return err
+			}
+		}
+		s.Progress(i+1, len(s.passages), "passages")
+	}
+	return nil
+}
+
+// firstSoundDraft is the plain chooser.
+func (s *story) firstSoundDraft(p *passage) (draft, error) {
+	return s.untilSound(p, func(problem string) (stage.Request, error) { return s.passageRequest(p, problem) })
+}
+
+// passageRequest leaves the temperature and the sample to its caller.
+func (s *story) passageRequest(p *passage, problem string) (stage.Request, error) {
+	vars := expr.Vars{
+		"topic": s.topic.text, "plan": "", "summary": "", "previous": "", "memories": joinLines(p.memories), "step": p.number, "steps": len(s.passages),
+		"words": p.words, "nodes": p.covers, "instruction": p.instruction, "guidance": p.guidance, "problem": problem,
+	}
+	if p.number > 1 {
+		before := s.passages[p.number-2]
+		vars["summary"], vars["previous"] = before.summary, before.text
+	}
+	if s.plan != nil {
+		vars["plan"] = s.markedPlan(func(id int) string {
+			switch {
+			case id < p.first:
+				return "[done] "
+			case id <= p.last:
+				return "[now] "
+			}
+			return ""
+		})
+	}
+	return s.request("passage", vars, proseForm(p.words, p.number == len(s.passages)))
+}
+
+// markedPlan leaves out the topic, which the prompts state.
+func (s *story) markedPlan(mark func(id int) string) string {
+	return (&outline.Plan{Nodes: s.plan.Nodes}).Marked(mark)
+}
+
+func (s *story) nodesOf(p *passage) string {
+	if s.plan == nil {
+		return ""
+	}
+	var texts []string
+	for _, node := range s.plan.Lines()[p.first-1 : p.last] {
+		if wholeSentences(node.Text) != node.Text {
+			node.Text += "."
+		}
+		texts = append(texts, node.Text)
+	}
+	sharing := slices.DeleteFunc(slices.Clone(s.passages), func(other *passage) bool { return other.last != p.last })
+	if len(sharing) > 1 {
+		texts = append(texts, fmt.Sprintf("(This is part %d of %d of that.)", slices.Index(sharing, p)+1, len(sharing)))
+	}
+	return strings.Join(texts, " ")
+}
+
+// recall returns the earlier summaries that are most like what the passage is to tell, oldest first.
+// The latest is left out, being in the prompt already.
+func (s *story) recall(p *passage) ([]string, error) {
+	var summaries []string
+	for _, earlier := range s.passages[:max(0, p.number-2)] {
+		if s.Recall > 0 && earlier.summary != "" && earlier.summary != s.passages[p.number-2].summary && !slices.Contains(summaries, earlier.summary) {
+			summaries = append(summaries, earlier.summary)
+		}
+	}
+	if len(summaries) <= s.Recall {
+		return summaries, nil
+	}
+	query := cmp.Or(strings.TrimSpace(p.instruction+" "+p.covers), s.passages[p.number-2].text)
+	vectors, err := vectorsOf(s.Task, s.Embedder, append([]string{query}, summaries...)...)
+	if err != nil {
+		return nil, err
+	}
+	var memories []string
+	for _, i := range slices.Sorted(slices.Values(nearest(vectors[0], vectors[1:])[:s.Recall])) {
+		memories = append(memories, summaries[i])
+	}
+	return memories, nil
+}
+
+type memoryReply struct {
+	Summary, Next string
+	Revisions     []outline.Edit
+}
+
+const mostRevisions = 3
+
+// memoryCharacters bounds the summary and the note, which must stay shorter than the prose that they stand for.
+func (n *Infer) memoryCharacters() (summary, note int) {
+	summary = min(1500, max(240, 4*n.PassageWords))
+	return summary, max(160, summary/3)
+}
+
+// remember rewrites the summary, leaves a note for the next passage and, under replan, rewords the nodes to come.
+func (s *story) remember(p, next *passage) error {
+	summaryLimit, noteLimit := s.memoryCharacters()
+	fields := []string{"summary", line(summaryLimit), "next", line(noteLimit)}
+	f := form{
+		words:  fmt.Sprintf(`"summary": at most %d words, and "next": the note, in at most %d.`, summaryLimit/8, noteLimit/8),
+		tokens: 40 + (summaryLimit+noteLimit)/3,
+	}
+	vars := expr.Vars{"topic": s.topic.text, "plan": "", "summary": "", "text": p.text, "nodes": s.nodesOf(next), "step": p.number, "steps": len(s.passages)}
+	if p.number > 1 {
+		p.summary = s.passages[p.number-2].summary
+		vars["summary"] = p.summary
+	}
+	replan := s.Replan && s.plan != nil && p.last < s.plan.Size()
+	if replan {
+		fields = append(fields, "revisions", list(object("node", integer(p.last+1, s.plan.Size()), "text", line(nodeCharacters)), 0, mostRevisions))
+		f.words += ` "revisions" is a list, which may be empty: each has the number of a "node" and its new "text".`
+		f.tokens += mostRevisions * nodeTokens
+		vars["plan"] = s.markedPlan(func(id int) string {
+			if id <= p.last {
+				return "[done] "
+			}
+			return fmt.Sprintf("[%d] ", id)
+		})
+	}
+	f.schema = object(fields...)
+	request, err := s.request("memory", vars, f)
+	if err != nil {
+		return err
+	}
+	request.Temperature, request.Sample = s.Temperature, s.Sample
+	replies, err := s.insist(fmt.Sprintf("summing up passage %d of %d", p.number, len(s.passages)), s.Model, request)
+	if err != nil {
+		return err
+	}
+	memory := read[memoryReply](replies[0])
+	p.summary, next.instruction = cmp.Or(mend(memory.Summary, summaryLimit), p.summary), mend(memory.Next, noteLimit)
+	for _, revision := range memory.Revisions {
+		if replan && revision.Node > p.last {
+			s.plan, _ = s.plan.Apply(outline.Edit{Operation: outline.Modify, Node: revision.Node, Text: mend(revision.Text, nodeCharacters)})
+		}
+	}
+	return nil
+}

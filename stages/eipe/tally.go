@@ -1,0 +1,140 @@
+package eipe
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/table"
+)
+
+func readBallots(items []stage.Item, pairs []pair) ([]vote, error) {
+	rows, err := stage.Rows(items)
+	if err != nil || len(rows.Rows) == 0 {
+		return nil, err
+	}
+	for _, column := range []string{"pair", "criterion", "winner"} {
+		if _, err := rows.Require(column); err != nil {
+			return nil, fmt.Errorf("ballots: %w", err)
+		}
+	}
+	known, counts := map[string]bool{}, map[[2]string]int{}
+	for _, p := range pairs {
+		known[p.id] = true
+	}
+	var votes []vote
+	for i := range rows.Rows {
+		row := rows.Record(i)
+		cell := func(column string) string { return strings.TrimSpace(table.Format(row[column])) }
+		v := vote{
+			pair: cell("pair"), criterion: strings.ToLower(cell("criterion")), winner: strings.ToLower(cell("winner")),
+			first: strings.ToLower(cell("first")), status: string(stage.StatusOK),
+		}
+		switch {
+		case !known[v.pair]:
+			return nil, fmt.Errorf("ballots, row %d: there is no pair %q", i+1, v.pair)
+		case !slices.Contains([]string{"a", "b", tie}, v.winner):
+			return nil, fmt.Errorf("ballots, row %d: winner is %q, not a, b or tie", i+1, v.winner)
+		case !slices.Contains([]string{"a", "b", ""}, v.first):
+			return nil, fmt.Errorf("ballots, row %d: first is %q, not a or b", i+1, v.first)
+		}
+		counts[[2]string{v.pair, v.criterion}]++
+		v.number = counts[[2]string{v.pair, v.criterion}]
+		votes = append(votes, v)
+	}
+	return votes, nil
+}
+
+// A tally is one criterion's counts over all pairs.
+type tally struct {
+	// pairs counts the pairs by their winner.
+	pairs map[string]int
+	words [2]int
+	// Votes for the narrative shown first, and second; twos of votes, and those that disagree.
+	first, second, twos, flips int
+	// Pairs won by the longer narrative, and by the shorter.
+	longer, shorter int
+}
+
+// add counts one pair's votes, which in twos are the same question in both orders. It returns the cells of the pair's row.
+func (c *tally) add(p pair, votes []vote, inTwos bool) []any {
+	counts, cast := map[string]int{}, 0
+	for i, v := range votes {
+		if v.winner == "" {
+			continue
+		}
+		counts[v.winner]++
+		if cast++; v.winner == v.first {
+			c.first++
+		} else if v.winner != tie && v.first != "" {
+			c.second++
+		}
+		if inTwos && i%2 == 1 {
+			if c.twos++; v.winner != votes[i-1].winner {
+				c.flips++
+			}
+		}
+	}
+	a, b, winner := countWords(p.texts[0]), countWords(p.texts[1]), tie
+	switch {
+	case cast == 0:
+		return []any{nil, 0, 0, 0, a, b}
+	case 2*counts["a"] > cast:
+		winner = "a"
+	case 2*counts["b"] > cast:
+		winner = "b"
+	}
+	if winner != tie && a != b {
+		if (winner == "a") == (a > b) {
+			c.longer++
+		} else {
+			c.shorter++
+		}
+	}
+	c.pairs[winner]++
+	c.words[0], c.words[1] = c.words[0]+a, c.words[1]+b
+	return []any{winner, counts["a"], counts["b"], counts[tie], a, b}
+}
+
+func (c *tally) row(criterion string, all int) []any {
+	wins, ties, losses := c.pairs["a"], c.pairs[tie], c.pairs["b"]
+	n := wins + ties + losses
+	cells := []any{criterion, n, all - n, wins, ties, losses}
+	for _, count := range []int{wins, ties, losses} {
+		low, high := stats.Wilson(count, n)
+		cells = append(cells, share(count, n), low, high)
+	}
+	return append(cells, stats.SignTest(wins, losses), share(wins+ties, n), share(losses+ties, n),
+		share(c.flips, c.twos), share(c.first, c.first+c.second), share(c.longer, c.longer+c.shorter), share(c.words[0], n), share(c.words[1], n))
+}
+
+func emitTally(t stage.Task, pairs []pair, votes []vote, inTwos bool) error {
+	summary := stage.NewTable("criterion", "pairs", "missing", "wins", "ties", "losses", "win", "win_low", "win_high", "tie", "tie_low", "tie_high",
+		"loss", "loss_low", "loss_high", "p", "a_with_ties", "b_with_ties", "flipped", "first_chosen", "longer_wins", "a_words", "b_words")
+	byPair := stage.NewTable("pair", "criterion", "winner", "a_votes", "b_votes", "tie_votes", "a_words", "b_words")
+	byVote := stage.NewTable("pair", "vote", "criterion", "first", "winner", "status", "reasoning")
+	var criteria []string
+	cast := map[[2]string][]vote{}
+	for _, v := range votes {
+		if !slices.Contains(criteria, v.criterion) {
+			criteria = append(criteria, v.criterion)
+		}
+		cast[[2]string{v.pair, v.criterion}] = append(cast[[2]string{v.pair, v.criterion}], v)
+		byVote.Append(v.pair, v.number, v.criterion, v.first, v.winner, v.status, v.reasoning)
+	}
+	slices.Sort(criteria)
+	for _, criterion := range criteria {
+		c := tally{pairs: map[string]int{}}
+		for _, p := range pairs {
+			byPair.Append(append([]any{p.id, criterion}, c.add(p, cast[[2]string{p.id, criterion}], inTwos)...)...)
+		}
+		summary.Append(c.row(criterion, len(pairs)+t.Missing())...)
+		if stats.SignTest(c.first, c.second) < 0.05 {
+			t.Warn("position bias on %s: %d votes went to the narrative shown first, and %d to the second", criterion, c.first, c.second)
+		}
+	}
+	return errors.Join(stage.EmitTable(t, "summary", summary), stage.EmitTable(t, "pairs", byPair), stage.EmitTable(t, "votes", byVote))
+}

@@ -1,0 +1,74 @@
+package eipe
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"math"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/stats"
+)
+
+// vectorsOf embeds texts as vectors of length 1. With no model, a text's vector says which words it has.
+func vectorsOf(t stage.Task, embedder stage.Model, texts ...string) ([][]float64, error) {
+	vectors := make([][]float64, len(texts))
+	if embedder == "" {
+		for i, prose := range texts {
+			vectors[i] = unit(wordVector(prose))
+		}
+		return vectors, nil
+	}
+	embedded, err := t.Embed(embedder, texts...)
+	if err != nil {
+		return nil, fmt.Errorf("embedding: %w", err)
+	}
+	for i, vector := range embedded {
+		for _, value := range vector {
+			vectors[i] = append(vectors[i], float64(value))
+		}
+		vectors[i] = unit(vectors[i])
+	}
+	return vectors, nil
+}
+
+// wordVector hashes the words of four bytes or more, the shorter ones being mostly grammar.
+func wordVector(prose string) []float64 {
+	vector := make([]float64, 1024)
+	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms(prose)))) {
+		if len(term) >= 4 {
+			hash := fnv.New32a()
+			_, _ = hash.Write([]byte(term)) // a hash takes everything
+			vector[hash.Sum32()>>1%uint32(len(vector))] += float64(hash.Sum32()&1*2) - 1
+		}
+	}
+	return vector
+}
+
+// unit also rounds, which keeps a stored vector short.
+func unit(vector []float64) []float64 {
+	if length := math.Sqrt(stats.Dot(vector, vector)); length > 0 {
+		for i := range vector {
+			vector[i] = math.Round(vector[i]/length*1e5) / 1e5
+		}
+	}
+	return vector
+}
+
+func similarity(a, b []float64) float64 {
+	if len(a) != len(b) {
+		return 0
+	}
+	return stats.Dot(a, b)
+}
+
+// nearest orders the vectors' positions, the most like the query first.
+func nearest(query []float64, vectors [][]float64) []int {
+	order, likeness := make([]int, len(vectors)), make([]float64, len(vectors))
+	for i, vector := range vectors {
+		order[i], likeness[i] = i, similarity(query, vector)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(likeness[b], likeness[a]) })
+	return order
+}
