@@ -32,6 +32,8 @@ var benchmarks = []benchmark{
 	{"worker", "10,000 items through a worker", worker},
 	{"age", "the 500th run on a store, beside the 5th", age},
 	{"calls", "model calls, live at 100 ms and replayed", modelCalls},
+	{"gpt2", "GPT-2's surprisal, beside PyTorch", gpt2},
+	{"minilm", "MiniLM's embeddings, beside sentence-transformers", minilm},
 }
 
 func main() {
