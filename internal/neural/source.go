@@ -5,6 +5,7 @@
 package neural
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -109,7 +110,7 @@ func (s *Source) parse(ctx context.Context, file string, read func([]byte) error
 	if err != nil {
 		return err
 	}
-	if err := read(data); err != nil {
+	if err := read(bytes.TrimPrefix(data, []byte("\ufeff"))); err != nil {
 		return fmt.Errorf("%s of %s: %w", file, s.Repo.Name, err)
 	}
 	return s.unchanged(file)
