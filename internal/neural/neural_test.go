@@ -19,7 +19,7 @@ import (
 	"github.com/flow/flow/internal/hub/hubtest"
 	"github.com/flow/flow/internal/neural"
 	"github.com/flow/flow/internal/neural/kernel"
-	. "github.com/flow/flow/internal/neural/neuraltest" //nolint:staticcheck // for Must and Cores
+	. "github.com/flow/flow/internal/neural/neuraltest"
 )
 
 func find(dir string) (*neural.Source, error) {
