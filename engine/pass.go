@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/flow/flow/engine/calls"
@@ -20,6 +18,8 @@ import (
 type Means struct {
 	// Jobs is how many tasks run at once; 0 means one for each processor.
 	Jobs int
+	// Memory is how many bytes the tasks that state their needs may have between them; 0 means all.
+	Memory int64
 	// Offline forbids downloads and live calls.
 	Offline bool
 	// Calls holds the budget and the like. Its file and mode are set by the engine.
@@ -27,6 +27,11 @@ type Means struct {
 	// Executor and Observer may be nil.
 	Executor sched.Executor
 	Observer sched.Observer
+}
+
+// Local returns an executor for this machine.
+func (m Means) Local() sched.Executor {
+	return local.New(local.Machine{Slots: m.Jobs, Memory: m.Memory})
 }
 
 // A pass is what a run, a plan and an audit share.
@@ -43,7 +48,7 @@ func (p *Project) newPass(st store.ReadWriter, s *scope, means Means, stats stor
 		Listings: s.listings, Root: p.Dir(), Name: p.Name(), Force: s.force, Selection: s.selection, Offline: means.Offline,
 	}}
 	if ps.Executor == nil {
-		ps.Executor = local.New(cmp.Or(means.Jobs, runtime.GOMAXPROCS(0)))
+		ps.Executor = means.Local()
 	}
 	if ps.Observer == nil {
 		ps.Observer = sched.Silent{}

@@ -15,6 +15,14 @@ type gathering struct {
 	GroupBy      string `flow:"group_by" doc:"A label. A stage that gathers then runs one task for each of its values."`
 	Join         string `flow:"join" enum:"inner,left" doc:"What to do when inputs have unequal ids: keep those in all, or those in the first. Unset, that is an error."`
 	AllowMissing bool   `flow:"allow_missing" doc:"Go on without input items that failed, and count them."`
+
+	Resources *resourcesBlock `flow:"resources,block" doc:"What each task needs. With --executor slurm, a stage that has this block runs on the cluster."`
+}
+
+// Validate implements stage.Validator.
+func (g *gathering) Validate() error {
+	_, err := g.Resources.parse()
+	return err
 }
 
 func (in *instance) stage() (any, error) {
@@ -28,7 +36,9 @@ func (in *instance) stage() (any, error) {
 		d.turnOn(params, "gather")
 	}
 	d.validate(params)
+	d.validate(&common)
 	node := in.newNode(kind.Name, kind.Version)
+	node.Resources, _ = common.Resources.parse() // Validate has seen it
 	node.Stage, node.GroupBy, node.Join, node.AllowMissing = params, common.GroupBy, common.Join, common.AllowMissing
 	d.bind(node, params, kind.New())
 	if d.failed {

@@ -60,6 +60,7 @@ type Node struct {
 	// Join is "", "inner" or "left".
 	Join         string
 	AllowMissing bool
+	Resources    Resources
 }
 
 // A Ref is one of a node's collections.

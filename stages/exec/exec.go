@@ -85,6 +85,11 @@ func (e *Exec) Run(ctx context.Context, t stage.Task) error {
 		return err
 	}
 	defer shared.release(s)
+	if gpus := stage.GPUs(ctx); gpus != s.gpus {
+		if s.gpus = gpus; s.worker != nil {
+			s.dismiss() // it holds another task's GPUs
+		}
+	}
 
 	limit, _ := parseTimeout(e.Timeout) // Validate has seen it
 	if limit > 0 {

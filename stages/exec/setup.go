@@ -110,6 +110,9 @@ func (s *setup) command(args []string, in *slot, extra []string) (proc.Command, 
 			in.environment = append(in.environment, name+"="+variables[name])
 		}
 	}
+	if in.gpus != "" {
+		extra = append(extra, "CUDA_VISIBLE_DEVICES="+in.gpus)
+	}
 	program, err := s.locate(args[0], in.work.Path)
 	return proc.Command{Path: program, Args: args, Dir: in.work.Path, Env: slices.Concat(in.environment, extra)}, err
 }

@@ -24,6 +24,8 @@ type slot struct {
 
 	worker   *proc.Worker
 	requests int
+	// gpus are those of the task that the slot was last prepared for.
+	gpus string
 }
 
 func (s *setup) newSlot(root string) *slot {

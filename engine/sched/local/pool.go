@@ -3,19 +3,23 @@ package local
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/engine/task"
 )
 
 // A Pool is an executor with a number of slots. Later stages go first, so that
 // items reach the end of the pipeline, and show its mistakes, early.
 type Pool struct {
-	slots int
+	machine Machine
 
 	mu     sync.Mutex
-	busy   int
+	free   Machine
 	queues []*queue
 	// resuming are tasks that waited on a server, and want their slots back.
 	resuming []*slot
@@ -23,6 +27,7 @@ type Pool struct {
 
 type queue struct {
 	stage   *task.Stage
+	need    need
 	waiting []job
 	// started counts tasks that hold a slot or wait on a server; room bounds it.
 	started, room int
@@ -34,8 +39,13 @@ type job struct {
 	done func(task.Outcome, error)
 }
 
-// New returns a pool of that many slots.
-func New(slots int) *Pool { return &Pool{slots: max(1, slots)} }
+// New returns a pool that keeps its tasks within a machine.
+func New(machine Machine) *Pool {
+	p := &Pool{machine: machine.filled()}
+	p.free = p.machine
+	p.free.GPUs = slices.Clone(p.machine.GPUs)
+	return p
+}
 
 // Submit implements sched.Executor.
 func (p *Pool) Submit(ctx context.Context, work *task.Work, done func(task.Outcome, error)) {
@@ -50,7 +60,7 @@ func (p *Pool) queueOf(s *task.Stage) *queue {
 	if i := slices.IndexFunc(p.queues, func(q *queue) bool { return q.stage == s }); i >= 0 {
 		return p.queues[i]
 	}
-	q := &queue{stage: s, room: p.slots + waitingRoom(s)}
+	q := &queue{stage: s, need: p.machine.needOf(s.Node), room: p.machine.Slots + waitingRoom(s)}
 	p.queues = append(p.queues, q)
 	slices.SortStableFunc(p.queues, func(a, b *queue) int { return b.stage.Depth - a.stage.Depth })
 	return q
@@ -73,7 +83,7 @@ func waitingRoom(s *task.Stage) int {
 
 func (p *Pool) next() *queue {
 	for _, q := range p.queues {
-		if len(q.waiting) > 0 && q.started < q.room {
+		if len(q.waiting) > 0 && q.started < q.room && q.need.memory <= p.free.Memory && q.need.gpus <= len(p.free.GPUs) {
 			return q
 		}
 	}
@@ -91,41 +101,60 @@ func (p *Pool) dispatch() {
 		s.granted <- struct{}{}
 	}
 	for q := p.next(); q != nil; q = p.next() {
-		size := min(max(1, q.stage.Node.Spec.CPUs), p.slots)
-		if !p.take(size) {
+		if !p.take(q.need.slots) {
 			return
 		}
+		gpus := p.free.GPUs[:q.need.gpus:q.need.gpus]
+		p.free.Memory, p.free.GPUs = p.free.Memory-q.need.memory, p.free.GPUs[q.need.gpus:]
 		j := q.waiting[0]
 		q.waiting[0], q.waiting = job{}, q.waiting[1:]
 		q.started++
-		go p.run(q, j, &slot{pool: p, size: size})
+		go p.run(q, j, gpus)
 	}
 }
 
 func (p *Pool) take(size int) bool {
-	if p.busy+size > p.slots {
+	if size > p.free.Slots {
 		return false
 	}
-	p.busy += size
+	p.free.Slots -= size
 	return true
 }
 
-func (p *Pool) run(q *queue, j job, s *slot) {
-	j.done(task.Run(j.ctx, j.work, s))
+func (p *Pool) run(q *queue, j job, gpus []string) {
+	j.done(j.do(&slot{pool: p, size: q.need.slots}, gpus))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	q.started--
-	p.busy -= s.size
+	p.free = Machine{p.free.Slots + q.need.slots, p.free.Memory + q.need.memory, append(p.free.GPUs, gpus...)}
 	if q.started == 0 && len(q.waiting) == 0 {
 		p.queues = slices.DeleteFunc(p.queues, func(other *queue) bool { return other == q })
 	}
 	p.dispatch()
 }
 
+func (j job) do(s *slot, gpus []string) (task.Outcome, error) {
+	ctx := j.ctx
+	if len(gpus) > 0 {
+		ctx = stage.WithGPUs(ctx, strings.Join(gpus, ","))
+	}
+	limit := j.work.Stage.Node.Resources.Time
+	if limit == 0 {
+		return task.Run(ctx, j.work, s)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took longer than the %s of its resources", limit))
+	defer cancel()
+	outcome, err := task.Run(ctx, j.work, s)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return outcome, err
+}
+
 func (p *Pool) release(size int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.busy -= size
+	p.free.Slots += size
 	p.dispatch()
 }
 
