@@ -45,6 +45,7 @@ func runScripts(t *testing.T, dir string) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("REPO", repo)
 			env.Setenv("FLOW_SHARED", os.Getenv("FLOW_SHARED"))
+			env.Setenv("SLURM_CONF", os.Getenv("SLURM_CONF"))
 			env.Setenv("FLOW_GGUF", os.Getenv("FLOW_GGUF"))
 			return nil
 		},

@@ -83,6 +83,9 @@ func (r *runner) keepPace(ctx context.Context) {
 	if r.open < maxOpen || len(r.node.Models) > 0 {
 		return
 	}
+	if batcher, ok := r.Executor.(Batcher); ok && batcher.Batches(r.node) {
+		return
+	}
 	for r.collect(ctx); r.open > maxOpen/2; r.collect(ctx) {
 		<-r.wake
 	}

@@ -4,9 +4,12 @@ import (
 	"context"
 	"strconv"
 
+	"github.com/flow/flow/engine/calls"
 	"github.com/flow/flow/engine/key"
 	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/snapshot"
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/engine/task"
 )
 
 // declared returns the ingredients that the pipeline's text gives.
@@ -21,48 +24,49 @@ func declared(node *lang.Node) []key.Ingredient {
 	return ingredients
 }
 
-// makeRecipe looks at all that the stage's tasks depend on, other than items.
-func (r *runner) makeRecipe(ctx context.Context) error {
-	ingredients := declared(r.node)
+// Prepare looks at all that a stage's tasks depend on, other than items, and gives the stage
+// its files and recipe. Paths are shown relative to root. It returns the programs that the stage runs.
+func Prepare(ctx context.Context, s *task.Stage, cache *snapshot.Cache, desk *calls.Desk, root string) (programs map[string]string, _ error) {
+	ingredients := declared(s.Node)
 	defer func() {
-		r.record.Recipe = key.NewRecipe(ingredients)
-		r.stage.Recipe = r.record.Recipe.Key()
+		s.Ingredients = key.NewRecipe(ingredients)
+		s.Recipe = s.Ingredients.Key()
 	}()
-	if r.Force != nil && r.Force(r.node.Name, "") {
-		r.stage.Host = forgetful{host{r.pass}}
-	}
-
-	files, err := r.Files.Declare(r.node.Files, r.Root, r.stage.Host.Temp)
+	files, err := cache.Declare(s.Node.Files, root, s.Host.Temp)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.stage.Files = files
+	s.Files = files
 	ingredients = append(ingredients, files.Ingredients()...)
 
-	for _, use := range r.node.Models {
-		identity, err := r.Desk.Identify(ctx, use.Model)
+	for _, use := range s.Node.Models {
+		identity, err := desk.Identify(ctx, use.Model)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for name, value := range identity {
 			ingredients = append(ingredients, key.Ingredient{Class: key.Model, Name: use.Param + "." + name, Value: value})
 		}
 	}
 
-	prober, ok := r.node.Stage.(stage.Prober)
+	prober, ok := s.Node.Stage.(stage.Prober)
 	if !ok {
-		return nil
+		return nil, nil
 	}
 	facts, err := prober.Probe(ctx, files)
 	for name, value := range facts.Keyed {
 		ingredients = append(ingredients, key.Ingredient{Class: key.Fact, Name: name, Value: value})
 	}
-	r.notePrograms(facts.Programs)
-	return err
+	return facts.Programs, err
 }
 
-func (r *runner) notePrograms(paths map[string]string) {
-	for name, path := range paths {
+func (r *runner) makeRecipe(ctx context.Context) error {
+	if r.Force != nil && r.Force(r.node.Name, "") {
+		r.stage.Host = forgetful{host{r.pass}}
+	}
+	programs, err := Prepare(ctx, r.stage, r.Files, r.Desk, r.Root)
+	r.record.Recipe = r.stage.Ingredients
+	for name, path := range programs {
 		// A program may be runnable and not readable; then the lock notes nothing.
 		if ref, err := r.Files.Digest(path); err == nil {
 			if r.record.Programs == nil {
@@ -71,4 +75,5 @@ func (r *runner) notePrograms(paths map[string]string) {
 			r.record.Programs[name] = ref.Digest.Short()
 		}
 	}
+	return err
 }

@@ -24,6 +24,11 @@ type Executor interface {
 	Submit(ctx context.Context, work *task.Work, done func(task.Outcome, error))
 }
 
+// A Batcher is an Executor that sends some nodes' tasks in bulk, and so wants all of them at once.
+type Batcher interface {
+	Batches(*lang.Node) bool
+}
+
 // An Observer follows a pass. It is called from many goroutines.
 type Observer interface {
 	// Counted gives a stage's tasks so far, and how many there seem to be in all.

@@ -37,10 +37,12 @@ type Files interface {
 
 // A Stage is what the tasks of one node share.
 type Stage struct {
-	Node   *lang.Node
-	Recipe key.Key
-	Files  Files
-	Host   Host
+	Node *lang.Node
+	// Recipe is the key of the Ingredients.
+	Recipe      key.Key
+	Ingredients key.Recipe
+	Files       Files
+	Host        Host
 	// Depth is the length of the longest path to the node.
 	Depth int
 

@@ -59,6 +59,7 @@ outputs named, run only those and what they need. Finished work is kept whatever
 	cmd.Flags().Var(&options.Calls.Budget, "budget", "a hard cap on live calls, such as 5usd, 200ktokens or 1000calls; give it again for another kind")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make more than 1,000 live calls without asking")
 	addRetryFlag(cmd, &options.Calls)
+	a.addExecutorFlags(cmd)
 	cmd.Flags().BoolVar(&options.Locked, "locked", false, "fail, and leave the outputs alone, if a result differs from the lock")
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "run again whenever the pipeline or a file that it reads is saved")
 	return cmd
@@ -72,14 +73,20 @@ func addScopeFlags(cmd *cobra.Command, scope *engine.Scope) {
 
 func addMeansFlags(cmd *cobra.Command, means *engine.Means) {
 	cmd.Flags().VarP((*positive)(&means.Jobs), "jobs", "j", "run `N` tasks at once (by default, one for each processor)")
+	cmd.Flags().Var((*size)(&means.Memory), "memory", "the `size` that tasks which state their memory may have between them (by default, the machine's)")
 	cmd.Flags().BoolVar(&means.Offline, "offline", false, "download nothing and call no model")
 }
 
 // run takes what it spends off the budget in options.
 func (a *app) run(ctx context.Context, project *engine.Project, options *engine.RunOptions) error {
+	end, err := a.useExecutor(project, &options.Means)
+	if err != nil {
+		return err
+	}
 	progress := console.NewProgress(a.err, stageNames(project))
 	options.Observer = progress
 	report, err := project.Run(ctx, *options)
+	end(report)
 	progress.Close()
 	if err != nil {
 		return err

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/engine"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/sched/slurm"
+)
+
+func (a *app) addExecutorFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.executor, "executor", "local", "local, or slurm to send the stages that state their resources to a cluster")
+	cmd.Flags().StringVar(&a.profile, "profile", os.Getenv("FLOW_PROFILE"), "the cluster's settings: an HCL `file` (FLOW_PROFILE; by default ~/.config/flow/slurm.hcl)")
+}
+
+// launchVariable carries a launch to the jobs. A --var may be a secret, so it goes in no file.
+const launchVariable = "FLOW_LAUNCH"
+
+// A launch is what it takes to load a pipeline as the coordinator did.
+type launch struct {
+	Dir            string
+	Vars, VarFiles []string
+}
+
+// useExecutor gives means the executor that was asked for. end is called with the run's report, which may be nil.
+func (a *app) useExecutor(project *engine.Project, means *engine.Means) (end func(*engine.Report), _ error) {
+	if a.executor == "local" {
+		return func(*engine.Report) {}, nil
+	} else if a.executor != "slurm" {
+		return nil, engine.Usagef("--executor is local or slurm")
+	}
+	profile, err := slurm.ReadProfile(a.profile)
+	if err != nil {
+		return nil, engine.Usagef("%w", err)
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(launch{here, a.vars, a.varFiles})
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := slurm.New(profile, slurm.Options{
+		Pipeline: project.File, Store: project.StoreDir, Local: means.Local(),
+		Environment: []string{launchVariable + "=" + string(encoded)}, Say: a.err.Printf, Warn: a.err.Warnf,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(project.Pipeline.Nodes, cluster.Batches) {
+		a.err.Warnf("no stage goes to the cluster: give one a resources block, or list it under stages in the profile")
+	}
+	means.Executor = cluster
+	return func(report *engine.Report) {
+		if err := cluster.Close(report != nil && report.Status == history.Complete); err != nil {
+			a.err.Warnf("%v", err)
+		}
+	}, nil
+}
+
+func (a *app) workerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "worker BATCH INDEX", Short: "Run one job of a batch, on a cluster's node", Hidden: true, Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var from launch
+			index, err := strconv.Atoi(args[1])
+			if err != nil || json.Unmarshal([]byte(os.Getenv(launchVariable)), &from) != nil {
+				return engine.Usagef("only a job of `flow run --executor slurm` starts a worker")
+			}
+			a.vars, a.varFiles = from.Vars, from.VarFiles
+			return slurm.Work(cmd.Context(), args[0], index, func(file string) (*lang.Pipeline, error) {
+				if err := os.Chdir(from.Dir); err != nil {
+					return nil, err
+				}
+				project, err := a.load(engine.Place{File: file})
+				if err != nil {
+					return nil, err
+				}
+				return project.Pipeline, nil
+			})
+		},
+	}
+}
