@@ -8,7 +8,14 @@ import (
 // Natural orders strings as people do, with 2 before 10. It is a total order:
 // only equal strings compare equal, so "07" and "7" keep their places.
 func Natural(a, b string) int {
-	x, y := a, b
+	// What they share decides nothing, short of the number in which they part.
+	start := 0
+	for i := 0; i < len(a) && i < len(b) && a[i] == b[i]; i++ {
+		if a[i] < '0' || a[i] > '9' {
+			start = i + 1
+		}
+	}
+	x, y := a[start:], b[start:]
 	for x != "" && y != "" {
 		m, n := leadingDigits(x), leadingDigits(y)
 		if m == 0 || n == 0 {
@@ -18,9 +25,17 @@ func Natural(a, b string) int {
 			x, y = x[1:], y[1:]
 			continue
 		}
-		p, q := strings.TrimLeft(x[:m], "0"), strings.TrimLeft(y[:n], "0")
-		if order := cmp.Or(cmp.Compare(len(p), len(q)), strings.Compare(p, q)); order != 0 {
-			return order
+		p, q := x[:m], y[:n]
+		if p[0] == '0' || q[0] == '0' {
+			p, q = strings.TrimLeft(p, "0"), strings.TrimLeft(q, "0")
+		}
+		if len(p) != len(q) {
+			return cmp.Compare(len(p), len(q))
+		}
+		for i := range len(p) {
+			if p[i] != q[i] {
+				return cmp.Compare(p[i], q[i])
+			}
 		}
 		x, y = x[m:], y[n:]
 	}

@@ -47,9 +47,6 @@ type Item struct {
 // Sort puts items in natural id order.
 func Sort(items []Item) { slices.SortFunc(items, byID) }
 
-// Sorted reports whether items are in natural id order.
-func Sorted(items []Item) bool { return slices.IsSortedFunc(items, byID) }
-
 func byID(a, b Item) int { return table.Natural(a.ID, b.ID) }
 
 // Label returns one of the item's labels, of which its id counts as one.

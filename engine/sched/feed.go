@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/flow/flow/engine/history"
@@ -38,12 +37,7 @@ func (f *feed) extend(items []item.Item, expected int) {
 
 // inOrder returns what has been added, sorted. Only the feed's runner may call it.
 func (f *feed) inOrder() []item.Item {
-	if item.Sorted(f.items) {
-		return f.items
-	}
-	items := slices.Clone(f.items)
-	item.Sort(items)
-	return items
+	return inOrder(f.items, func(it *item.Item) string { return it.ID })
 }
 
 func (f *feed) close(result history.Result, sorted []item.Item) {

@@ -193,7 +193,7 @@ func (r *runner) finish(ctx context.Context, err error) {
 			collections[i] = f.inOrder()
 		}
 	}
-	slices.SortFunc(r.trace, func(a, b history.Task) int { return table.Natural(a.ID, b.ID) })
+	r.trace = inOrder(r.trace, func(t *history.Task) string { return t.ID })
 	slices.SortStableFunc(r.record.Failures, func(a, b history.Failure) int { return table.Natural(a.Item, b.Item) })
 	if r.record.Trace, err = history.Put(r.Store, history.Trace(r.trace)); err != nil {
 		r.stop(err)

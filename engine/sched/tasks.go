@@ -85,7 +85,7 @@ func (r *runner) runGathering(ctx context.Context) error {
 	if _, err := joined.advance(func(row row) { rows = append(rows, row) }); err != nil {
 		return err
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return table.Natural(a.lead().ID, b.lead().ID) })
+	rows = inOrder(rows, func(r *row) string { return r.lead().ID })
 	groups, unplaced, err := r.group(rows)
 	if err != nil {
 		return err
