@@ -35,7 +35,35 @@ func CompileSchema(source []byte) (*Schema, error) {
 	if hasLoop(gjson.ParseBytes(source)) {
 		return nil, errors.New(`each $ref must be "#" or "#/PATH", and none may lead back to itself but through a property or an item`)
 	}
+	if name, found := unknownType(gjson.ParseBytes(source)); found {
+		return nil, fmt.Errorf("JSON Schema has no type %q: the types are %s", name, typeNames)
+	}
 	return &Schema{resolved}, nil
+}
+
+const typeNames = "string, integer, number, boolean, array, object, null"
+
+// unknownType finds a type that nothing has, which would make every reply invalid.
+func unknownType(schema gjson.Result) (name string, found bool) {
+	schema.ForEach(func(keyword, value gjson.Result) bool {
+		switch {
+		case keyword.Str == "type":
+			for _, each := range value.Array() {
+				if !slices.Contains(strings.Split(typeNames, ", "), each.Str) {
+					name, found = each.Str, true
+				}
+			}
+		case holdsOneSchema(keyword.Str):
+			name, found = unknownType(value)
+		case holdsSchemas(keyword.Str):
+			value.ForEach(func(_, inner gjson.Result) bool {
+				name, found = unknownType(inner)
+				return !found
+			})
+		}
+		return !found
+	})
+	return name, found
 }
 
 // hasLoop finds references that a validator would follow for ever without reading any further into a document.

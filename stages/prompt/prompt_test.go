@@ -109,6 +109,7 @@ func TestMistakesAreNamedBeforeAnyCall(t *testing.T) {
 		"s.json: line 2":        schema("{\n,}"),
 		"it has no \"type\"":    schema(`{"topic": "string"}`),
 		"not a JSON Schema":     schema(`{"$ref": "other.json"}`),
+		`no type "int"`:         schema(`{"properties": {"type": {"items": {"type": ["null", "int"]}}}}`),
 		"two columns":           func(p *Prompt) { p.Fields, p.Keep = `{text = "string"}`, &[]string{"text"} },
 		"set column":            func(p *Prompt) { p.Column = "body" },
 	} {

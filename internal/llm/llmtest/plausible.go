@@ -29,9 +29,7 @@ func fill(schema gjson.Result, random *rand.Rand) string {
 	if schema.Get("minimum").Exists() {
 		low = schema.Get("minimum").Float()
 	}
-	if !schema.Get("maximum").Exists() {
-		high = low
-	}
+	high = max(low, high)
 	var parts []string
 	switch cmp.Or(schema.Get("type").Str, schema.Get("type.0").Str) {
 	case "object":
