@@ -35,7 +35,7 @@ func column(t *testing.T, rows *stage.Table, name string) string {
 }
 
 func TestRecoversPlantedFamilies(t *testing.T) {
-	planted := scenarios()[8]
+	planted := scenarios()[9]
 	for _, sample := range []int{2000, 40} {
 		c := quick(3, 2, 2)
 		c.Sample = sample

@@ -28,6 +28,11 @@ type scenario struct {
 
 func bump(at, centre float64) float64 { return stats.Exp(-(at - centre) * (at - centre) / 0.02) }
 
+// climaxAfter spreads the stories' climaxes evenly from a position to the end.
+func climaxAfter(first float64) func(int, float64, float64) float64 {
+	return func(_ int, trait, at float64) float64 { return 3 * bump(at, first+(1-first)*stats.NormalTail(trait)) }
+}
+
 func scenarios() []scenario {
 	nothing := func(int, float64, float64) float64 { return 0 }
 	climax := func(_ int, _, at float64) float64 { return 3 * bump(at, 0.85) }
@@ -41,6 +46,7 @@ func scenarios() []scenario {
 		{"slopes of every steepness", false, 92, 0.6, func(_ int, trait, at float64) float64 { return (2 + 2*trait) * at }, false},
 		{"ten stories, one climax", false, 10, 0.7, climax, true},
 		{"a climax near three quarters", false, 92, 0.6, func(_ int, trait, at float64) float64 { return 3 * bump(at, 0.75+0.1*trait) }, true},
+		{"a climax anywhere in the second half", false, 92, 0.6, climaxAfter(0.5), true},
 		{"rise, fall or middle peak", true, 92, 0.6, three, false},
 		{"early or late peak, rated", true, 92, 0.6, two, true},
 	}
@@ -48,13 +54,9 @@ func scenarios() []scenario {
 
 // hardScenarios are measured, and the verdict is known to err on them.
 func hardScenarios() []scenario {
-	from := func(first float64) func(int, float64, float64) float64 {
-		return func(_ int, trait, at float64) float64 { return 3 * bump(at, first+(1-first)*stats.NormalTail(trait)) }
-	}
 	alike := func(story int, _, at float64) float64 { return 4 * []float64{at, bump(at, 0.9)}[story%2] }
 	return []scenario{
-		{"a climax anywhere in the second half", false, 92, 0.6, from(0.5), true},
-		{"a climax anywhere", false, 92, 0.6, from(0), true},
+		{"a climax anywhere", false, 92, 0.6, climaxAfter(0), true},
 		{"steady rise or late climax", true, 92, 0.3, alike, false},
 	}
 }

@@ -20,7 +20,7 @@ def listed(values: Any) -> list[float | None]:
     return [None if math.isnan(v) else round(float(v), 11) for v in np.ravel(values)]
 
 
-def alpha(ratings: Any, level: str) -> float:
+def alpha(ratings: Any, level: Any) -> float:
     if len(np.unique(ratings[~np.isnan(ratings)])) < 2:
         return NAN
     return float(krippendorff.alpha(ratings.reshape(len(ratings), -1), level_of_measurement=level))
@@ -75,7 +75,8 @@ def classes(a: Any, b: Any) -> dict[str, Any]:
 
 def intervals(ratings: Any, level: str, scale: Any) -> dict[str, Any]:
     """Percentile intervals over items. They are drawn with other random numbers than flow's."""
-    draws = [pair(*ratings[:, i], level, scale) for i in rng.integers(0, ratings.shape[1], (1500, ratings.shape[1]))]
+    resamples = rng.integers(0, ratings.shape[1], (1500, ratings.shape[1]))
+    draws = [pair(ratings[0, i], ratings[1, i], level, scale) for i in resamples]
     bounds = {name: np.nanquantile([d[name] for d in draws], [0.025, 0.975]) for name in draws[0] if name != "n"}
     steady = {name: b for name, b in bounds.items() if not name.startswith("above")}
     return {f"{name}_{end}": listed(b[i]) for name, b in steady.items() for i, end in enumerate(("low", "high"))}
