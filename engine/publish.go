@@ -44,6 +44,9 @@ func (ps *pass) publish(r *results) (written []string, _ error) {
 		if record.Error != "" {
 			continue
 		}
+		if err := ps.noteIntent(o, record, before); err != nil {
+			return written, err
+		}
 		changed, err := ps.replace(o, files, record, before)
 		if changed {
 			written = append(written, record.Path)
@@ -61,7 +64,29 @@ func (ps *pass) publish(r *results) (written []string, _ error) {
 	return written, nil
 }
 
-// lastWritten is what a run last put at a path.
+// noteIntent claims both the old files and the new, so that after a kill neither passes for an edit by hand.
+func (ps *pass) noteIntent(o *lang.Output, record *history.Output, before history.Output) error {
+	if before.Key == record.Key {
+		return nil
+	}
+	claimed := setOf(before.Files)
+	added := slices.DeleteFunc(slices.Clone(record.Files), func(file history.File) bool { return claimed[file] })
+	intent := history.Output{Files: slices.Concat(before.Files, added)}
+	if err := history.Set(ps.Store, history.Written, []byte(ps.nameOf(o.Path)), intent); err != nil {
+		return err
+	}
+	return ps.Store.Flush()
+}
+
+func setOf(files []history.File) map[history.File]bool {
+	set := make(map[history.File]bool, len(files))
+	for _, file := range files {
+		set[file] = true
+	}
+	return set
+}
+
+// lastWritten is what a run last put at a path or, with no key, may have put there.
 func (p *Project) lastWritten(st store.Reader, path string) (history.Output, error) {
 	written, _, err := history.Get[history.Output](st, history.Written, []byte(p.nameOf(path)))
 	return written, err
@@ -76,14 +101,14 @@ func (ps *pass) current(o *lang.Output, record *history.Output, before history.O
 }
 
 func (ps *pass) replace(o *lang.Output, files []output.File, record *history.Output, before history.Output) (changed bool, _ error) {
-	ours := make(map[string]store.Digest, len(before.Files))
+	ours, earlier := setOf(before.Files), make(map[string]bool, len(before.Files))
 	for _, file := range before.Files {
-		ours[file.Name] = file.Digest
+		earlier[file.Name] = true
 	}
 	for i, file := range files {
 		path := filepath.Join(o.Path, file.Name)
-		wrote, known := ours[file.Name]
-		delete(ours, file.Name)
+		known := earlier[file.Name]
+		delete(earlier, file.Name)
 		onDisk, err := ps.Files.Digest(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -91,7 +116,7 @@ func (ps *pass) replace(o *lang.Output, files []output.File, record *history.Out
 			return changed, err
 		case onDisk.Digest == record.Files[i].Digest:
 			continue
-		case onDisk.Digest != wrote:
+		case !ours[history.File{Name: file.Name, Digest: onDisk.Digest}]:
 			if err := ps.keepEdited(path, onDisk.Digest, known); err != nil {
 				return changed, err
 			}
@@ -105,9 +130,9 @@ func (ps *pass) replace(o *lang.Output, files []output.File, record *history.Out
 		}
 		changed = true
 	}
-	for name, wrote := range ours {
+	for name := range earlier {
 		path := filepath.Join(o.Path, name)
-		if onDisk, err := ps.Files.Digest(path); err == nil && onDisk.Digest != wrote {
+		if onDisk, err := ps.Files.Digest(path); err == nil && !ours[history.File{Name: name, Digest: onDisk.Digest}] {
 			ps.warn("%s is no longer an output, and stays because it was edited", snapshot.Relative(ps.Dir(), path))
 		} else if err == nil {
 			if err := os.Remove(path); err != nil {

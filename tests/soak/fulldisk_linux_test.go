@@ -87,7 +87,7 @@ func (p *project) fill(path string, free int64) {
 
 func rerunInNamespace(t *testing.T) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=0", fmt.Sprint("-seed=", *seed), fmt.Sprint("-kills=", *kills))
+	cmd := exec.CommandContext(t.Context(), self(), "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=0", fmt.Sprint("-seed=", *seed), fmt.Sprint("-kills=", *kills))
 	var output bytes.Buffer
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), inOwnNamespace+"=1"), &output, &output
 	cmd.SysProcAttr = &syscall.SysProcAttr{

@@ -108,6 +108,8 @@ type project struct {
 	pipe       *os.File
 	// excused is how many more calls may be repeats, and checked how many calls were looked at.
 	excused, checked int
+	// mayForget says that the store may have lost which outputs flow wrote. It must then keep a copy of those that it replaces.
+	mayForget bool
 }
 
 func newProject(t *testing.T) *project {
@@ -241,7 +243,7 @@ func (p *project) wantRightOutputs(last *run) {
 
 	out := os.DirFS(filepath.Join(p.dir, "out"))
 	p.check(fs.WalkDir(out, ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() {
+		if err != nil || d.IsDir() || (p.mayForget && strings.Contains(name, ".edited")) {
 			return err
 		}
 		got, err := fs.ReadFile(out, name)

@@ -35,8 +35,16 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+func self() string {
+	path, err := os.Executable()
+	if err != nil {
+		panic(err)
+	}
+	return path
+}
+
 func flowCommand(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, os.Args[0], args...)
+	cmd := exec.CommandContext(ctx, self(), args...)
 	cmd.Env = append(os.Environ(), actAsFlow+"=1")
 	return cmd
 }
@@ -49,6 +57,7 @@ func (p *project) interrupt(times int, send func(pid int), afterwards func(r *ru
 		p.edit(1 + p.random.IntN(texts))
 		if p.random.IntN(10) == 0 { // the first run on a store has moments of its own
 			p.check(os.RemoveAll(filepath.Join(p.store, "index")))
+			p.check(os.RemoveAll(filepath.Join(p.dir, "out")))
 		}
 		// Often the run that recovers is hit as well.
 		for again := true; again && hit < times; again = p.random.IntN(3) == 0 {
@@ -66,6 +75,7 @@ func (p *project) interrupt(times int, send func(pid int), afterwards func(r *ru
 			afterwards(r, status)
 			p.excused += callsAtOnce
 			p.wantNoChildren()
+			p.edit(p.random.IntN(2)) // what the run left half done is then out of date too
 		}
 		p.recover()
 	}
@@ -175,6 +185,7 @@ func (p *project) storeFiles() (kinds [][]string) {
 func (p *project) damage(harm func(path string, size int64), spareRecords bool) {
 	p.Helper()
 	p.recover()
+	p.mayForget = true
 	for round := range rounds() {
 		if p.random.IntN(3) == 0 { // Badger's log is there only after a kill
 			p.edit(texts)
