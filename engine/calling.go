@@ -94,12 +94,16 @@ func (p *Project) gated(ctx context.Context, s *scope, book *history.Book, optio
 }
 
 // forecast adds to a plan the calls that its pass found lacking.
-func (ps *pass) forecast(plan *Plan) {
+func (ps *pass) forecast(plan *Plan) error {
 	if ps.Desk == nil {
-		return
+		return nil
 	}
-	forecasts := ps.Desk.Forecasts()
+	forecasts, ahead := ps.Desk.Forecasts(), outlook{ps, plan.run, map[history.Input]int64{}}
 	for _, node := range ps.scope.nodes {
+		estimate, foreseen, err := ahead.of(node)
+		if err != nil {
+			return err
+		}
 		if !asks(node) {
 			continue
 		}
@@ -107,7 +111,7 @@ func (ps *pass) forecast(plan *Plan) {
 			plan.Calls = &calls.Forecast{}
 		}
 		planned := plan.Stage(node.Name)
-		planned.Calls, planned.CallsUnknown = new(forecasts[node.Name]), planned.UpTo > 0
+		planned.Calls, planned.CallsUnknown = new(forecasts[node.Name].Plus(estimate)), planned.UpTo > 0 && !foreseen
 		*plan.Calls = plan.Calls.Plus(*planned.Calls)
 		for _, input := range node.Inputs {
 			if from := input.Ref.Node; planned.CallsUnknown && !ps.follows(from) && !slices.Contains(plan.ToCount, from.Name) {
@@ -115,6 +119,7 @@ func (ps *pass) forecast(plan *Plan) {
 			}
 		}
 	}
+	return nil
 }
 
 // countUnlocked notes how many of the replies that a run rests on are not in the calls file.

@@ -96,7 +96,9 @@ func (p *Project) Plan(ctx context.Context, book *history.Book, options PlanOpti
 		planned.New = before.Stage(stage.Name) == nil
 		plan.Stages = append(plan.Stages, planned)
 	}
-	ps.forecast(plan)
+	if err := ps.forecast(plan); err != nil {
+		return nil, err
+	}
 	plan.Outputs, err = ps.staleOutputs(run)
 	return plan, err
 }

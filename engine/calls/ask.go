@@ -20,7 +20,13 @@ func (s *Session) Ask(handle stage.Model, requests ...stage.Request) ([]stage.Re
 	replies := make([]stage.Reply, len(requests))
 	var open []*question
 	for i, request := range requests {
-		q, err := s.newQuestion(m, request, &replies[i])
+		asked := m
+		if request.Adapter != nil {
+			if asked, err = m.tuned(request.Adapter); err != nil {
+				return nil, err
+			}
+		}
+		q, err := s.newQuestion(asked, request, &replies[i])
 		if err == nil {
 			err = q.replay()
 		}

@@ -23,7 +23,7 @@ type sampled struct {
 }
 
 func (s *sample) offer(c *call, record *Record, size int) {
-	if size == 0 {
+	if size == 0 || c.request.Train != "" {
 		return
 	}
 	s.mu.Lock()

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/llm"
 	"github.com/flow/flow/store"
 )
@@ -24,22 +26,47 @@ type Forecast struct {
 	// Cost and MaxCost are null if a model has no price.
 	Cost    *float64 `json:"cost"`
 	MaxCost *float64 `json:"max_cost"`
+
+	// Estimated says that some calls depend on replies still to come, and are a stage's own estimate.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // Plus adds two forecasts.
 func (f Forecast) Plus(g Forecast) Forecast {
-	if f.Calls == 0 {
+	if f.MaxCalls == 0 {
 		return g
-	} else if g.Calls == 0 {
+	} else if g.MaxCalls == 0 {
 		return f
 	}
 	sum := Forecast{
-		Calls: f.Calls + g.Calls, MaxCalls: f.MaxCalls + g.MaxCalls,
+		Calls: f.Calls + g.Calls, MaxCalls: f.MaxCalls + g.MaxCalls, Estimated: f.Estimated || g.Estimated,
 		InputTokens: f.InputTokens + g.InputTokens, MaxInputTokens: f.MaxInputTokens + g.MaxInputTokens,
 		OutputTokens: f.OutputTokens + g.OutputTokens, MaxOutputTokens: f.MaxOutputTokens + g.MaxOutputTokens,
 	}
 	if f.Cost != nil && g.Cost != nil {
 		sum.Cost, sum.MaxCost = new(*f.Cost+*g.Cost), new(*f.MaxCost+*g.MaxCost)
+	}
+	return sum
+}
+
+// Estimate prices the calls that a stage foresees. Those to a local model are not recorded, and do not count.
+func (d *Desk) Estimate(models []lang.ModelUse, foreseen []stage.Calls) (sum Forecast) {
+	session := Session{models: models}
+	for _, c := range foreseen {
+		block := session.block(c.Model)
+		if block == nil || block.Config.Provider == "local" {
+			continue
+		}
+		low := llm.Usage{InputTokens: c.Count[0] * c.InputTokens[0], OutputTokens: c.Count[0] * c.OutputTokens[0]}
+		high := llm.Usage{InputTokens: c.Count[1] * c.InputTokens[1], OutputTokens: c.Count[1] * c.OutputTokens[1]}
+		f := Forecast{
+			Calls: c.Count[0], MaxCalls: c.Count[1], Estimated: true,
+			InputTokens: low.InputTokens, MaxInputTokens: high.InputTokens, OutputTokens: low.OutputTokens, MaxOutputTokens: high.OutputTokens,
+		}
+		if f.MaxCost = d.model(block).cost(high); f.MaxCost != nil {
+			f.Cost = d.model(block).cost(low)
+		}
+		sum = sum.Plus(f)
 	}
 	return sum
 }

@@ -34,6 +34,9 @@ type model struct {
 	// weights is the part of identity that came from files.
 	weights map[string]string
 	local   *localModel
+	// adapter is set on a tuned model, and adapterFile once llama.cpp needs it.
+	adapter     []byte
+	adapterFile string
 
 	connecting sync.Once
 	connectErr error
@@ -185,6 +188,9 @@ func (m *model) newProvider() (llm.Provider, error) {
 	}
 	switch c.Provider {
 	case "openai":
+		if m.adapter != nil {
+			settings.Model = stage.AdapterName(m.adapter)
+		}
 		return llm.NewOpenAI(settings), nil
 	case "azure":
 		if c.BaseURL == "" {
@@ -197,7 +203,11 @@ func (m *model) newProvider() (llm.Provider, error) {
 		return llm.NewClaudeCLI(settings, m.command("claude"))
 	case "llama":
 		settings.Model = filepath.Base(c.Name)
-		return llm.NewLlama(settings, llm.LlamaServer{Command: m.command("llama-server"), Weights: m.findWeights, Context: c.Context, Threads: c.Threads})
+		adapter, err := m.layAdapter()
+		if err != nil {
+			return nil, err
+		}
+		return llm.NewLlama(settings, llm.LlamaServer{Adapter: adapter, Command: m.command("llama-server"), Weights: m.findWeights, Context: c.Context, Threads: c.Threads})
 	}
 	return nil, fmt.Errorf("the provider %q cannot answer prompts", c.Provider)
 }
@@ -229,6 +239,9 @@ func (m *model) findWeights(ctx context.Context) (string, error) {
 }
 
 func (m *model) close() error {
+	if m.adapterFile != "" {
+		defer os.Remove(m.adapterFile)
+	}
 	switch {
 	case m.local != nil:
 		return m.local.close()

@@ -19,6 +19,8 @@ type Request struct {
 	Model Identity  `json:"model"`
 	Chat  *llm.Chat `json:"chat,omitempty"`
 	Embed string    `json:"embed,omitempty"`
+	// Train is the digest of a training job.
+	Train string `json:"train,omitempty"`
 
 	Sample  int `json:"sample,omitempty"`
 	Attempt int `json:"attempt,omitempty"`
@@ -38,6 +40,8 @@ type Identity struct {
 	ExtraBody  map[string]any `json:"extra_body,omitempty"`
 	Omit       []string       `json:"omit,omitempty"`
 	Structured string         `json:"structured,omitempty"`
+	// Adapter is the digest of one that is put on the model.
+	Adapter string `json:"adapter,omitempty"`
 }
 
 func (r Request) key() (store.Digest, error) {
@@ -53,6 +57,8 @@ type Answer struct {
 	llm.Reply
 	// Vector is an embedding, as little-endian 32-bit floats.
 	Vector []byte `json:"vector,omitempty"`
+	// Adapter is what a training job made.
+	Adapter []byte `json:"adapter,omitempty"`
 }
 
 // A ReplyID tells apart the replies to one request. The zero value stands for no reply.

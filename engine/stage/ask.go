@@ -3,6 +3,8 @@ package stage
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/zeebo/blake3"
 )
 
 // Models is the part of a Task that uses models. Each reply is recorded before
@@ -19,9 +21,22 @@ type Models interface {
 	Embed(m Model, texts ...string) ([][]float32, error)
 	// Scorer returns a language model that runs inside flow, on this task's cores.
 	Scorer(Model) (Scorer, error)
+	// Train returns the adapter that is recorded for a job, and runs the job, on this task's slot, if there is none.
+	Train(Training) ([]byte, error)
 	// Model returns the block's settings, or nil for an unset Model. Only the keyed ones may affect a result.
 	Model(Model) *ModelConfig
 }
+
+// A Training makes an adapter. It does not repeat bit for bit, so what it gives is a record, like a reply.
+type Training struct {
+	// Base names the model that is tuned. Job is JSON-able, and holds all else that the adapter depends on.
+	Base string
+	Job  any
+	Run  func() ([]byte, error)
+}
+
+// AdapterName is the name under which a server must offer an adapter. It holds the start of its digest.
+func AdapterName(adapter []byte) string { return fmt.Sprintf("flow-%.8x", blake3.Sum256(adapter)) }
 
 // A Scorer says how unexpected a text is. What it gives is a result, not a record, and its weights are loaded when Score is first called.
 type Scorer interface {
@@ -49,6 +64,8 @@ type Request struct {
 	MaxTokens int
 	// Sample tells apart independent answers to one question. It counts from 1, and 0 means 1.
 	Sample int
+	// Adapter, from Train, is put on the model.
+	Adapter []byte
 
 	// Attempts bounds how often the question is put while the replies are invalid; 0 means DefaultAttempts.
 	Attempts int

@@ -22,6 +22,8 @@ type LlamaServer struct {
 	Command string
 	// Weights returns the path of the GGUF file.
 	Weights func(context.Context) (string, error)
+	// Adapter is the path of a LoRA adapter's GGUF file, or empty.
+	Adapter string
 	// Context is the tokens that each call may take; 0 for a default.
 	Context int
 	Threads int
@@ -156,6 +158,9 @@ func (p *llama) launch(ctx context.Context, process *llamaProcess, embeddings bo
 	}
 	if embeddings { // a text must fit one batch
 		args = append(args, "--embeddings", "--batch-size", fmt.Sprint(size), "--ubatch-size", fmt.Sprint(size))
+	}
+	if p.server.Adapter != "" {
+		args = append(args, "--lora", p.server.Adapter)
 	}
 	if p.server.Threads > 0 {
 		args = append(args, "--threads", fmt.Sprint(p.server.Threads))

@@ -18,7 +18,10 @@ const (
 	zeroShot = "zero_shot"
 	cluster  = "cluster"
 	retrieve = "retrieve"
+	finetune = "finetune"
 )
+
+const defaultDemonstrations = 20
 
 // LearnKind is the "learn" stage.
 func LearnKind() stage.Kind {
@@ -28,7 +31,7 @@ func LearnKind() stage.Kind {
 		Summary: "Make a planner from plans.",
 		Doc:     "A planner is a prompt, with what it has learnt from the plans. `infer` uses it. See [EIPE-text](eipe.md#learn).",
 		New: func() stage.Stage {
-			return &Learn{Prompting: defaultPrompting(), Strategy: cluster, Demonstrations: 20}
+			return &Learn{Prompting: defaultPrompting(), Tuning: defaultTuning(), Strategy: cluster, Demonstrations: defaultDemonstrations}
 		},
 	}
 }
@@ -37,21 +40,22 @@ func LearnKind() stage.Kind {
 type Learn struct {
 	Plans    stage.Input `flow:"plans" doc:"Outlines, each under its topic: extract's, or a corpus of files with clean = false. zero_shot needs none."`
 	Test     stage.Input `flow:"test" doc:"The topics that will be planned. A plan with the id or the topic of one of them is left out."`
-	Strategy string      `flow:"strategy" enum:"zero_shot,cluster,retrieve" doc:"No demonstrations; the plan at the centre of each cluster; or the plans nearest each topic."`
+	Strategy string      `flow:"strategy" enum:"zero_shot,cluster,retrieve,finetune" doc:"No demonstrations; the plan at the centre of each cluster; the plans nearest each topic; or a LoRA adapter."`
 
 	Demonstrations int         `flow:"demonstrations" min:"1" max:"1000" doc:"For cluster and retrieve: how many plans are shown."`
-	Model          stage.Model `flow:"model" doc:"For cluster: the model that lists each plan's traits."`
+	Model          stage.Model `flow:"model" doc:"For cluster: the model that lists each plan's traits. For finetune: the block that serves base."`
 	Embedder       stage.Model `flow:"embedder" doc:"For cluster and retrieve: the model that embeds. Unset, texts are compared by the words that they share."`
-	Seed           int         `flow:"seed" doc:"Draws the starts of k-means."`
+	Seed           int         `flow:"seed" doc:"Draws the starts of k-means, and all that is random in training."`
+	Tuning
 	Prompting
 }
 
 // Spec implements stage.Stage.
 func (l *Learn) Spec() stage.Spec {
-	return stage.Spec{Gather: true, Whole: present(l.Test), Results: []stage.Result{
+	return stage.Spec{Gather: true, Whole: present(l.Test), Results: append([]stage.Result{
 		{Name: "planner", Role: "planner", Doc: "The planner, as a JSON document."},
 		{Name: "members", Role: "planner-members", Doc: "A row for each plan that was learnt from: its topic and, for cluster, its traits, its cluster and whether it is shown."},
-	}}
+	}, tuningResults()...)}
 }
 
 func present(inputs ...stage.Input) []stage.Input {
@@ -67,9 +71,16 @@ func (l *Learn) Validate() error {
 	if l.Strategy == cluster && l.Model == "" {
 		errs = append(errs, stage.Invalid("strategy", `"cluster" needs model, to list each plan's traits`))
 	}
+	if l.Strategy != finetune {
+		l.Tuning = defaultTuning()
+	} else if errs = append(errs, l.validate()); l.Model == "" {
+		errs = append(errs, stage.Invalid("strategy", `"finetune" needs model, the block that serves the base model`))
+	}
 	switch l.Strategy {
+	case finetune:
+		l.Embedder, l.Demonstrations = "", defaultDemonstrations
 	case zeroShot:
-		l.Plans, l.Test, l.Model, l.Embedder, l.Seed, l.Demonstrations = "", "", "", "", 0, 20
+		l.Plans, l.Test, l.Model, l.Embedder, l.Seed, l.Demonstrations = "", "", "", "", 0, defaultDemonstrations
 	case retrieve:
 		l.Model, l.Seed = "", 0
 	}
@@ -82,7 +93,7 @@ func (l *Learn) Probe(_ context.Context, files stage.Files) (stage.Facts, error)
 }
 
 // Run implements stage.Stage.
-func (l *Learn) Run(_ context.Context, t stage.Task) error {
+func (l *Learn) Run(ctx context.Context, t stage.Task) error {
 	source, err := l.source(t, "plan")
 	if err == nil {
 		source, err = expr.Text(source)
@@ -105,6 +116,8 @@ func (l *Learn) Run(_ context.Context, t stage.Task) error {
 		p.Examples, err = l.cluster(newAsker(t, &l.Prompting), examples)
 	case retrieve:
 		p.Examples, err = examples, l.index(t, examples)
+	case finetune:
+		err = l.tune(ctx, t, p, examples)
 	}
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ type planner struct {
 	// Shown is how many of the Examples go into a request.
 	Shown    int        `json:"shown,omitempty"`
 	Examples []*example `json:"examples,omitempty"`
+	// Adapter was trained on the Examples, which then have no nodes.
+	Adapter []byte `json:"adapter,omitempty"`
 }
 
 // An example is a plan that a planner has learnt from.
@@ -62,6 +64,10 @@ func (p *planner) demonstrations(t stage.Task, embedder stage.Model, on topic) (
 	others := slices.DeleteFunc(slices.Clone(p.Examples), on.owns)
 	var chosen []*example
 	switch p.Strategy {
+	case finetune:
+		if len(others) < len(p.Examples) {
+			return nil, errors.New("the planner was trained on this topic's own plan: give the topics to learn as test")
+		}
 	case cluster:
 		chosen = slices.CompactFunc(others, func(a, b *example) bool { return a.Cluster == b.Cluster })
 	case retrieve:
@@ -89,13 +95,16 @@ func (p *planner) demonstrations(t stage.Task, embedder stage.Model, on topic) (
 }
 
 // request asks for a plan of at most so many nodes. Its prompt is the same in training, in a demonstration and in use.
-func (p *planner) request(a *asker, topic string, nodes int) (_ stage.Request, err error) {
+func (p *planner) request(a *asker, topic string, nodes int) (stage.Request, error) {
 	if a.templates["plan"] == nil {
+		var err error
 		if a.templates["plan"], err = compilePrompt("plan", "the planner's prompt", []byte(p.Prompt)); err != nil {
 			return stage.Request{}, err
 		}
 	}
-	return a.request("plan", expr.Vars{"topic": topic, "narrative": p.Narrative}, planForm(nodes))
+	request, err := a.request("plan", expr.Vars{"topic": topic, "narrative": p.Narrative}, planForm(nodes))
+	request.Adapter = p.Adapter
+	return request, err
 }
 
 // demonstrate puts a worked example before a request.

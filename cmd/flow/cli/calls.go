@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/engine"
 	"github.com/flow/flow/engine/calls"
 	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/llm"
 	"github.com/flow/flow/internal/tabular"
 	"github.com/flow/flow/table"
@@ -193,6 +194,9 @@ func oneLine(text string, width int) string {
 func answerText(answer *calls.Answer) string {
 	if len(answer.Vector) > 0 {
 		return fmt.Sprintf("(a vector of %d numbers)", len(answer.Vector)/4)
+	}
+	if answer.Adapter != nil {
+		return fmt.Sprintf("(the adapter %s, of %s bytes)", stage.AdapterName(answer.Adapter), console.Number(len(answer.Adapter)))
 	}
 	return answer.Text()
 }

@@ -49,7 +49,9 @@ func between(low, high string) string {
 // forecast reads "40 calls (120 if replies are invalid), 9,000 to 27,000 tokens in, ...".
 func forecast(f *calls.Forecast) string {
 	text := console.Count(f.Calls, "call")
-	if f.MaxCalls > f.Calls {
+	if f.Estimated {
+		text = "about " + between(console.Number(f.Calls), console.Number(f.MaxCalls)) + " calls"
+	} else if f.MaxCalls > f.Calls {
 		text += fmt.Sprintf(" (%s if every reply is invalid)", console.Number(f.MaxCalls))
 	}
 	text += ", " + between(console.Number(f.InputTokens), console.Number(f.MaxInputTokens)) + " tokens in"

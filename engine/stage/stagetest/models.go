@@ -31,6 +31,8 @@ type Script struct {
 	Answer  func(stage.Request) stage.Reply
 	Vector  func(text string) []float32
 	Scores  stage.Scorer
+	// Trained stands in for a training's own Run, if it is set.
+	Trained func(stage.Training) []byte
 
 	// Asked holds the requests so far.
 	Asked []stage.Request
@@ -81,6 +83,14 @@ func (s *Script) Scorer(stage.Model) (stage.Scorer, error) {
 		return nil, errors.New("the test gave no scorer")
 	}
 	return s.Scores, nil
+}
+
+// Train implements stage.Models.
+func (s *Script) Train(training stage.Training) ([]byte, error) {
+	if s.Trained == nil {
+		return training.Run()
+	}
+	return s.Trained(training), nil
 }
 
 // Model implements stage.Models.
