@@ -40,12 +40,17 @@ func (s *Session) Train(training stage.Training) ([]byte, error) {
 		if record, err = c.train(s.ctx, training.Run); err != nil {
 			return nil, err
 		}
-	} else if d.options.Replay {
-		d.warnOnce(topic{s.stage, trainer}, "%s: the adapter %s was replayed from its record, since training does not repeat bit for bit",
-			s.stage, stage.AdapterName(record.Answer.Adapter))
+	} else {
+		d.untrained.Store(s.stage, true)
 	}
 	s.use(c, record, live)
 	return record.Answer.Adapter, nil
+}
+
+// ReplayedAdapter reports whether a stage took an adapter from its record, and did not train it.
+func (d *Desk) ReplayedAdapter(stageName string) bool {
+	_, replayed := d.untrained.Load(stageName)
+	return replayed
 }
 
 // train runs a job once, however many stages want it at the same time.

@@ -32,10 +32,9 @@ func TestAnAdapterIsTrainedOnceAndThenReplayed(t *testing.T) {
 		t.Fatal(replies, err)
 	}
 	l.store = newStore(t)
-	if adapter, _, _, err := train(Options{Replay: true}, "two"); err != nil || adapter[0] != 2 || runs != 2 {
+	if adapter, _, d, err := train(Options{Replay: true}, "two"); err != nil || adapter[0] != 2 || runs != 2 || !d.ReplayedAdapter("prompt.p") {
 		t.Fatalf("the calls file gave %v after %d runs, %v", adapter, runs, err)
 	}
-	l.wantWarning(stage.AdapterName([]byte{2}) + " was replayed")
 }
 
 func TestAnAdapterIsPartOfTheRequest(t *testing.T) {

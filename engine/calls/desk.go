@@ -73,6 +73,7 @@ type Desk struct {
 	schemas   sync.Map // source → func() (*llm.Schema, error)
 	warned    sync.Map
 	served    sync.Map // topic → the first model that a stage's server named
+	untrained sync.Map // stages whose adapters were replayed
 	fresh     sync.Map // keys answered in this run, under RetryFailed
 
 	mu     sync.Mutex
