@@ -2,6 +2,7 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -100,6 +101,12 @@ func (c *Corpus) Files(dir string) (names []string, err error) {
 	}
 	c.matched, err = c.match(dir)
 	return slices.Clone(c.matched), err
+}
+
+// Roots implements stage.Rooted.
+func (c *Corpus) Roots() []string {
+	folder, _ := c.splitGlob()
+	return []string{cmp.Or(slashed(c.Table), slashed(c.Manifest), folder, ".")}
 }
 
 // Entries gives the items.

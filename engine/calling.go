@@ -135,8 +135,8 @@ func (r *running) countUnlocked(run *history.Run) {
 	}
 }
 
-// lockCalls writes the replies that a run used to the calls file.
-func (p *Project) lockCalls(ctx context.Context, st store.ReadWriter, run *history.Run) (files []string, replies int, err error) {
+// lockCalls writes the replies that a run used to a calls file.
+func (p *Project) lockCalls(ctx context.Context, st store.ReadWriter, run *history.Run, file string) (files []string, replies int, err error) {
 	if !slices.ContainsFunc(p.Pipeline.Nodes, asks) {
 		return nil, 0, nil
 	}
@@ -144,7 +144,7 @@ func (p *Project) lockCalls(ctx context.Context, st store.ReadWriter, run *histo
 	if err != nil {
 		return nil, 0, err
 	}
-	desk, err := calls.Open(st, calls.Options{File: p.CallsFile(), Offline: true, Mend: true})
+	desk, err := calls.Open(st, calls.Options{File: file, Offline: true, Mend: true})
 	if err != nil {
 		return nil, 0, err
 	}

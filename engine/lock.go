@@ -64,7 +64,7 @@ func (p Place) Lock(ctx context.Context, config lang.Config) (_ *Locked, err err
 		return nil, fmt.Errorf("%w; `flow run` will recompute it", err)
 	}
 	locked := &Locked{File: p.LockFile(), Run: run.Number, Stages: len(lock.Stages)}
-	if locked.CallsFiles, locked.Replies, err = project.lockCalls(ctx, st, run); err != nil {
+	if locked.CallsFiles, locked.Replies, err = project.lockCalls(ctx, st, run, p.CallsFile()); err != nil {
 		return nil, err
 	}
 	locked.Warnings = project.doubts(ctx, book, run)
@@ -100,12 +100,19 @@ func (p *Project) doubts(ctx context.Context, book *history.Book, run *history.R
 			doubts = append(doubts, fmt.Sprintf("the check %s failed in that run, and will fail an audit", check.Name))
 		}
 	}
-	plan, err := p.Plan(ctx, book, PlanOptions{})
-	if err != nil {
-		return append(doubts, err.Error())
-	}
-	if !slices.EqualFunc(plan.run.Stages, run.Stages, func(a, b *history.Stage) bool { return a.Name == b.Name && slices.Equal(a.Results, b.Results) }) {
+	if same, err := p.unchanged(ctx, book, run); err != nil {
+		doubts = append(doubts, err.Error())
+	} else if !same {
 		doubts = append(doubts, fmt.Sprintf("the pipeline or its inputs have changed since run %d; to pin them as they are, `flow run` first", run.Number))
 	}
 	return doubts
+}
+
+// unchanged reports whether a run would now find the results of an earlier one.
+func (p *Project) unchanged(ctx context.Context, book *history.Book, run *history.Run) (bool, error) {
+	plan, err := p.Plan(ctx, book, PlanOptions{})
+	if err != nil {
+		return false, err
+	}
+	return slices.EqualFunc(plan.run.Stages, run.Stages, func(a, b *history.Stage) bool { return a.Name == b.Name && slices.Equal(a.Results, b.Results) }), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/engine/sched"
 	"github.com/flow/flow/engine/sched/local"
 	"github.com/flow/flow/engine/snapshot"
+	"github.com/flow/flow/engine/unpacked"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/store"
 )
@@ -24,6 +25,8 @@ type Means struct {
 	Offline bool
 	// Calls holds the budget and the like. Its file and mode are set by the engine.
 	Calls calls.Options
+	// Consent is asked before the commands of a pipeline that came in an archive. If it is nil or fails, none runs.
+	Consent func([]unpacked.Command) error
 	// Executor and Observer may be nil.
 	Executor sched.Executor
 	Observer sched.Observer
@@ -43,10 +46,16 @@ type pass struct {
 
 // newPass prepares a pass on st. The caller closes it.
 func (p *Project) newPass(st store.ReadWriter, s *scope, means Means, stats store.Digest) (*pass, error) {
+	if err := p.askConsent(s, means); err != nil {
+		return nil, err
+	}
 	ps := &pass{Project: p, scope: s, Options: sched.Options{
 		Store: st, Executor: means.Executor, Observer: means.Observer, Files: snapshot.Open(st, stats),
 		Listings: s.listings, Root: p.Dir(), Name: p.Name(), Force: s.force, Selection: s.selection, Offline: means.Offline,
 	}}
+	if ps.Given = s.given; p.archive != nil {
+		ps.Downloaded = p.archive.Download
+	}
 	if ps.Executor == nil {
 		ps.Executor = means.Local()
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/engine/lang"
 	"github.com/flow/flow/engine/output"
 	"github.com/flow/flow/engine/snapshot"
+	"github.com/flow/flow/engine/unpacked"
 	"github.com/flow/flow/store"
 )
 
@@ -71,16 +72,22 @@ func (p Place) Read(ctx context.Context) (*history.Book, error) {
 type Project struct {
 	Place
 	Pipeline *lang.Pipeline
+	// archive is set if the pipeline came in one.
+	archive *unpacked.Folder
 }
 
 // Load reads the pipeline. Its mistakes come back together, as *lang.Errors.
 func (p Place) Load(config lang.Config) (*Project, error) {
 	config.OutputOptions = output.NewOptions
+	archive := unpacked.Find(p.Dir())
+	if archive != nil {
+		config.Guard = guard(archive, config.VarFiles)
+	}
 	pipeline, err := lang.Load(p.File, config)
 	if err != nil {
 		return nil, err
 	}
-	return &Project{Place: p, Pipeline: pipeline}, nil
+	return &Project{Place: p, Pipeline: pipeline, archive: archive}, nil
 }
 
 // A UsageError is a mistake in what was asked for, found before any work.

@@ -32,6 +32,7 @@ type scope struct {
 	forced    map[string]bool
 	selection *sched.Selection
 	listings  sched.Listings
+	given     sched.Given
 }
 
 func (p *Project) resolve(s Scope) (*scope, error) {
@@ -63,7 +64,7 @@ func (p *Project) resolve(s Scope) (*scope, error) {
 		needed := p.Pipeline.Upstream(slices.DeleteFunc(slices.Clone(resolved.nodes), func(n *lang.Node) bool { return !byID(n) })...)
 		resolved.selection = &sched.Selection{Globs: s.Only, Limit: s.Limit, Gathers: func(n *lang.Node) bool { return slices.Contains(needed, n) }}
 	}
-	resolved.listings = sched.List(resolved.nodes)
+	resolved.listings = p.List(resolved.nodes)
 	return resolved, p.checkFiles(resolved)
 }
 
@@ -162,6 +163,6 @@ func inside(path, dir string) bool {
 // Signature changes when the pipeline, or a file that it reads, may have.
 func (p *Project) Signature() string {
 	var paths []string
-	p.sources(&scope{nodes: p.Pipeline.Nodes, listings: sched.List(p.Pipeline.Nodes)}, func(path, _ string) { paths = append(paths, path) })
+	p.sources(&scope{nodes: p.Pipeline.Nodes, listings: p.List(p.Pipeline.Nodes)}, func(path, _ string) { paths = append(paths, path) })
 	return p.Pipeline.Fingerprint + snapshot.Signature(paths)
 }

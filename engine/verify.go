@@ -49,7 +49,11 @@ func (p Place) Verify(ctx context.Context, config lang.Config, options VerifyOpt
 	}
 	defer func() { err = errors.Join(err, layer.Close()) }()
 
-	s := &scope{nodes: project.Pipeline.Nodes, listings: sched.List(project.Pipeline.Nodes)}
+	s := &scope{nodes: project.Pipeline.Nodes, listings: project.List(project.Pipeline.Nodes)}
+	withheld, err := project.withhold(s, layer)
+	if err != nil {
+		return nil, UsageError{err}
+	}
 	if sample := options.Sample; sample != nil {
 		s.selection = &sched.Selection{Limit: sample.Size, Sample: true, Seed: sample.Seed, Gathers: func(*lang.Node) bool { return true }}
 	}
@@ -59,7 +63,7 @@ func (p Place) Verify(ctx context.Context, config lang.Config, options VerifyOpt
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, ps.close()) }()
-	report, err := ps.audit(ctx, audit.Trial{Baseline: baseline, Store: layer, Tolerance: options.Tolerance}, book.Store)
+	report, err := ps.audit(ctx, audit.Trial{Baseline: baseline, Store: layer, Tolerance: options.Tolerance, Withheld: withheld}, book.Store)
 	if err != nil {
 		return nil, err
 	}
@@ -99,8 +103,16 @@ func (ps *pass) audit(ctx context.Context, trial audit.Trial, home store.Reader)
 	if run.Checks, err = r.checks(ps.Pipeline, nil); err != nil {
 		return nil, err
 	}
+	for _, check := range run.Checks {
+		if trial.Withheld.Skips("check." + check.Name) {
+			check.Outcome, check.Message = history.Untried, audit.WithheldReason
+		}
+	}
 	for _, o := range ps.Pipeline.Outputs {
 		record := ps.outputRecord(r, o)
+		if trial.Withheld.Skips(record.Name) {
+			record.Waiting, record.Error = true, audit.WithheldReason
+		}
 		if run.Outputs = append(run.Outputs, record); !record.Waiting {
 			if _, err := r.render(o, record); err != nil {
 				return nil, err

@@ -25,12 +25,16 @@ type Trial struct {
 	Repeats func(s *history.Stage, id string) bool
 	// OnDisk, if set, looks at an output's file.
 	OnDisk func(o *history.Output, name string) DiskFile
+	// Withheld, if set, says what the run could not recompute.
+	Withheld *Withheld
 }
 
 type judge struct {
 	Trial
 	now   *Lock
 	loose map[string]bool
+	// partial holds the stages below a withheld one, whose items may lack labels.
+	partial map[string]bool
 	// moved holds, for each collection that is not as it was, the finding that explains it.
 	moved   map[history.Input]*Finding
 	matched map[*Stage]bool
@@ -44,11 +48,12 @@ func (t Trial) Judge() (*Report, error) {
 	}
 	j := &judge{
 		Trial: t, now: now, moved: map[history.Input]*Finding{}, matched: map[*Stage]bool{},
-		loose: drifting(t.Run, func(s *history.Stage) bool { return s.Inexact }),
+		loose:   drifting(t.Run, func(s *history.Stage) bool { return s.Inexact }),
+		partial: drifting(t.Run, func(s *history.Stage) bool { return t.Withheld.Skips(s.Name) }),
 	}
 	report := &Report{
 		Locked: Version(t.Baseline.Flow, t.Baseline.Commit), Flow: Version(t.Run.Flow, t.Run.Commit),
-		Vars: t.Run.Vars, Checks: append([]*history.Check{}, t.Run.Checks...), Stages: []*Finding{},
+		Vars: t.Run.Vars, Checks: append([]*history.Check{}, t.Run.Checks...), Stages: []*Finding{}, Withheld: t.Withheld,
 	}
 	for i, s := range t.Run.Stages {
 		report.Stages = append(report.Stages, j.stage(s, now.Stages[i])...)
@@ -62,6 +67,9 @@ func (t Trial) Judge() (*Report, error) {
 		report.Stages = append(report.Stages, j.outputs()...)
 	}
 	report.Passed = report.First() == nil && !slices.ContainsFunc(report.Checks, func(c *history.Check) bool { return c.Outcome == history.Broken })
+	if t.Withheld != nil && !report.confirms() {
+		report.Passed = false
+	}
 	return report, nil
 }
 
@@ -101,6 +109,10 @@ func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
 		return []*Finding{f}
 	}
 	findings := []*Finding{f}
+	if j.Withheld.Skips(s.Name) {
+		j.withheld(f, s, was, now)
+		return findings
+	}
 	e := evidence{opaque: true}
 	for i, result := range s.Results {
 		old := cmp.Or(was.result(result.Name), &Result{})
@@ -133,7 +145,7 @@ func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
 func (j *judge) weigh(e *evidence, s *history.Stage, result history.Result, was, now *Result) {
 	from := len(e.Items)
 	e.add(result.Name, was.Items, now.Items)
-	relabelled := len(e.Items) == from && result.Holes == 0 && was.Labels != now.Labels
+	relabelled := len(e.Items) == from && result.Holes == 0 && was.Labels != now.Labels && !j.partial[s.Name]
 	e.relabelled = e.relabelled || relabelled
 	if len(e.Items) > from || relabelled || slices.ContainsFunc(now.Items, func(it Item) bool { return it.State == item.Failed }) {
 		e.moved = append(e.moved, result.Name)

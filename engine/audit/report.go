@@ -69,9 +69,11 @@ type Report struct {
 	Flow   string            `json:"flow"`
 	Vars   map[string]string `json:"vars"`
 	Sample *Sample           `json:"sample,omitempty"`
-	Stages []*Finding        `json:"stages"`
-	Checks []*history.Check  `json:"checks"`
-	Calls  calls.Counts      `json:"calls"`
+	// Withheld is set if the audit could not start from the source files.
+	Withheld *Withheld        `json:"withheld,omitempty"`
+	Stages   []*Finding       `json:"stages"`
+	Checks   []*history.Check `json:"checks"`
+	Calls    calls.Counts     `json:"calls"`
 	// Drift is no part of the verdict.
 	Drift *calls.Drift `json:"drift,omitempty"`
 }

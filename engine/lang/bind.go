@@ -48,7 +48,9 @@ func (d *decoder) bindHandle(node *Node, path string, value reflect.Value, f *fi
 		}
 	case stage.File:
 		file := File{Param: path, Handle: handle, Path: resolve(d.doc.dir, string(handle)), Named: f.named}
-		if _, err := os.Stat(file.Path); err != nil {
+		if err := d.guard(file.Path, false); err != nil {
+			d.failAt(path, err)
+		} else if _, err := os.Stat(file.Path); err != nil {
 			d.read[file.Path] = true
 			d.failAt(path, d.unreadable(file.Path, err))
 		}

@@ -28,12 +28,21 @@ func observe[T any](l *loader, question, path string, look func() (T, error)) (T
 	case l.late != nil:
 		known.err = fatal{fmt.Errorf("%s was not read when the pipeline loaded; a file's name cannot wait for rows()", l.display(path))}
 	default:
-		known.value, known.err = look()
+		if known.err = l.guard(path, false); known.err == nil {
+			known.value, known.err = look()
+		}
 		l.observed[observation{question, path}] = known
 		l.note(question, path, fmt.Sprintf("%#v %v", known.value, known.err != nil))
 	}
 	value, _ := known.value.(T)
 	return value, known.err
+}
+
+func (l *loader) guard(path string, write bool) error {
+	if l.config.Guard == nil {
+		return nil
+	}
+	return l.config.Guard(path, write)
 }
 
 // text reads a file as UTF-8 with no BOM and with Unix line ends.

@@ -78,6 +78,9 @@ func writable(value any) error {
 
 // claim refuses two outputs on one path. Letter case is ignored, as macOS and Windows ignore it.
 func (in *instance) claim(path string, where hcl.Range) error {
+	if err := in.guard(path, true); err != nil {
+		return at(where, err)
+	}
 	earlier, taken := in.written[strings.ToLower(path)]
 	if !taken {
 		in.written[strings.ToLower(path)] = writer{in.address, path, where}

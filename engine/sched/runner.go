@@ -84,6 +84,8 @@ var errReused = errors.New("reused whole")
 func (r *runner) run(ctx context.Context) {
 	var err error
 	switch {
+	case r.Given[r.node] != nil:
+		r.take(r.Given[r.node])
 	case r.node.Source != nil:
 		err = r.runCorpus(ctx)
 	default:

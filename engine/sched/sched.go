@@ -59,6 +59,10 @@ type Options struct {
 	// Selection narrows the tasks that may run. It may be nil.
 	Selection *Selection
 	Offline   bool
+	// Given and Downloaded, which may be nil, are what an archive holds in place of stages, and of the network.
+	// Downloaded gives nil for a name that it lacks.
+	Given      Given
+	Downloaded func(name string) ([]byte, error)
 	// Plan runs only what it takes to know the tasks, and counts the rest as due.
 	Plan bool
 }

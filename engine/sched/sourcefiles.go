@@ -123,6 +123,12 @@ func (f *sourceFiles) OpenBlob(digest store.Digest) (io.ReadCloser, error) {
 
 func (f *sourceFiles) Download(name string, fetch func() ([]byte, error)) (stage.Value, error) {
 	st := f.runner.Store
+	if downloaded := f.runner.Downloaded; downloaded != nil {
+		// It gets no entry, since other projects may share the store and not trust the archive.
+		if data, err := downloaded(name); data != nil || err != nil {
+			return stage.FromBytes(data), err
+		}
+	}
 	ref, found, err := history.Get[item.Ref](st, history.Downloads, []byte(name))
 	switch {
 	case err != nil:

@@ -50,6 +50,21 @@ func walk(at, name string, depth int, found map[string]stamp) error {
 	return nil
 }
 
+// Files lists those at and below some paths, as a stage that declared the paths would have them.
+func Files(paths ...string) ([]string, error) {
+	var files []string
+	for _, root := range paths {
+		found, err := stamps(root)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range slices.Sorted(maps.Keys(found)) {
+			files = append(files, filepath.Join(root, name))
+		}
+	}
+	return files, nil
+}
+
 // Signature changes when one of the files or folders may have.
 func Signature(paths []string) string {
 	b := key.New("signature")

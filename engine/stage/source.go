@@ -26,6 +26,12 @@ type Source interface {
 	Prepare(raw Value, recipe string) (Value, error)
 }
 
+// A Rooted Source says where Files will look, so that a pipeline from an archive can be kept within it.
+type Rooted interface {
+	// Roots are files and folders, named as Files would name them.
+	Roots() []string
+}
+
 // An Entry is an item before it is prepared.
 type Entry struct {
 	ID     string
@@ -47,6 +53,7 @@ type Reader interface {
 	// Snapshot returns the bytes of a file that Files listed, or why it could not be read.
 	Snapshot(name string) (Value, error)
 	// Download returns what fetch once gave under this name, and calls it only the first time.
+	// A name of the form sha256:HEX promises that digest.
 	Download(name string, fetch func() ([]byte, error)) (Value, error)
 	// Offline says that the user forbade the network.
 	Offline() bool

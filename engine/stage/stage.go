@@ -127,6 +127,12 @@ type Prober interface {
 	Probe(context.Context, Files) (Facts, error)
 }
 
+// A Commander is an External stage that can say what it runs, for a user who is asked to consent to an archive's commands.
+type Commander interface {
+	// Commands gives a line for each, such as "runs python3 score.py", with control characters escaped.
+	Commands() []string
+}
+
 // Facts are what a Prober found, by name.
 type Facts struct {
 	// Keyed facts enter every key of the stage.

@@ -57,6 +57,9 @@ func Main(kinds ...stage.Kind) {
 	os.Exit(a.main())
 }
 
+// Commands returns the tree of commands, from which a release's man pages and completions are made.
+func Commands() *cobra.Command { return (&app{kinds: stages.Builtin()}).root() }
+
 func (a *app) main() int {
 	for i, kind := range a.kinds {
 		if slices.ContainsFunc(a.kinds[:i], func(other stage.Kind) bool { return other.Name == kind.Name }) {
@@ -120,7 +123,7 @@ Exit status: 0 if all is well, 1 if a task, check or audit failed, 2 for a mista
 	group("Write", a.initCommand(), a.stagesCommand(), a.validateCommand(), a.fmtCommand(), a.graphCommand())
 	group("Run", a.planCommand(), a.runCommand())
 	group("Look", a.showCommand(), a.whyCommand(), a.logCommand(), a.diffCommand(), a.callsCommand(), a.serveCommand())
-	group("Publish", a.lockCommand(), a.verifyCommand())
+	group("Publish", a.lockCommand(), a.verifyCommand(), a.exportCommand(), a.importCommand())
 	group("Keep house", a.gcCommand(), a.versionCommand())
 	root.AddCommand(a.workerCommand())
 	return root

@@ -31,7 +31,7 @@ the count is "up to": a result that comes out the same stops the rerun there. A 
 			if err != nil {
 				return err
 			}
-			options.Targets = targets
+			options.Targets, options.Consent = targets, a.consent(cmd.Context(), false)
 			plan, err := a.plan(cmd.Context(), project, options)
 			if err != nil {
 				return err

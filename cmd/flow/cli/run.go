@@ -37,6 +37,7 @@ outputs named, run only those and what they need. Finished work is kept whatever
 			if options.Targets = targets; options.Locked && (len(options.Only) > 0 || options.Limit > 0) {
 				return engine.Usagef("--locked compares whole results, and so does not go with --only or --limit")
 			}
+			options.Consent = a.consent(cmd.Context(), yes)
 			switch budgeted := options.Calls.Budget.IsSet(); {
 			case watch && !budgeted && !options.Offline:
 				options.Calls.Forbidden = "--watch makes no live call without a --budget"
@@ -57,7 +58,7 @@ outputs named, run only those and what they need. Finished work is kept whatever
 	addScopeFlags(cmd, &options.Scope)
 	addMeansFlags(cmd, &options.Means)
 	cmd.Flags().Var(&options.Calls.Budget, "budget", "a hard cap on live calls, such as 5usd, 200ktokens or 1000calls; give it again for another kind")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make more than 1,000 live calls without asking")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make more than 1,000 live calls, and run an archive's commands, without asking")
 	addRetryFlag(cmd, &options.Calls)
 	a.addExecutorFlags(cmd)
 	cmd.Flags().BoolVar(&options.Locked, "locked", false, "fail, and leave the outputs alone, if a result differs from the lock")

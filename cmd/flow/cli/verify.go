@@ -16,6 +16,7 @@ import (
 
 	"github.com/flow/flow/cmd/flow/console"
 	"github.com/flow/flow/engine"
+	"github.com/flow/flow/engine/archive"
 	"github.com/flow/flow/engine/audit"
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/internal/atomicfile"
@@ -26,20 +27,24 @@ type verifyFlags struct {
 	sample    audit.Sample
 	tolerance float64
 	storeOnly bool
+	yes       bool
+	maxSize   int64
 	report    string
 }
 
 func (a *app) verifyCommand() *cobra.Command {
 	var flags verifyFlags
 	cmd := &cobra.Command{
-		Use:   "verify [FILE]",
+		Use:   "verify [FILE | ARCHIVE]",
 		Short: "Recompute a pipeline's results, and say whether they hold",
 		Long: `Recompute every stage from the source files, with the cache off and recorded replies replayed, and compare
 with the lock or, if there is none, the last complete run. It needs no store and no key, and changes nothing.
-It runs the pipeline's exec commands, so read them first. With no FILE, it audits each locked pipeline in this folder and below.`,
+It runs the pipeline's exec commands, so read them first. With no FILE, it audits each locked pipeline in this folder and below.
+An archive from "flow export" is audited offline, and its commands are shown and need your consent.`,
 		Example: `  flow verify
-  flow verify study.hcl --sample 10 --report audit.html`,
-		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFile,
+  flow verify study.hcl --sample 10 --report audit.html
+  flow verify study.zip`,
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.FixedCompletions([]string{"hcl", "zip"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if flags.sample.Size > 0 {
 				flags.Sample = &flags.sample
@@ -49,6 +54,11 @@ It runs the pipeline's exec commands, so read them first. With no FILE, it audit
 					return engine.Usagef("--tolerance is a share, from 0 to below 1")
 				}
 				flags.Tolerance = (*audit.Tolerance)(&flags.tolerance)
+			}
+			flags.Consent = a.consent(cmd.Context(), flags.yes)
+			if len(args) == 1 && (archive.Is(args[0]) || strings.EqualFold(filepath.Ext(args[0]), ".zip")) {
+				flags.Offline = flags.Offline || !cmd.Flags().Changed("offline") && flags.Calls.Recheck == 0
+				return a.verifyArchive(cmd.Context(), args[0], flags)
 			}
 			if len(args) == 0 {
 				args = lockedPipelines()
@@ -70,6 +80,8 @@ It runs the pipeline's exec commands, so read them first. With no FILE, it audit
 	cmd.Flags().BoolVar(&flags.storeOnly, "store-only", false, "recompute nothing, and re-hash all that the store holds")
 	cmd.Flags().StringVar(&flags.report, "report", "", "also write the verdicts as a page, to this HTML `file`")
 	cmd.Flags().Var((*positive)(&flags.Calls.Recheck), "live", "also ask `N` recorded calls again, and report drift apart from the verdict")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "run an archive's commands without asking")
+	addMaxSizeFlag(cmd, &flags.maxSize)
 	cmd.MarkFlagsMutuallyExclusive("live", "offline")
 	cmd.MarkFlagsMutuallyExclusive("live", "store-only")
 	cmd.MarkFlagsMutuallyExclusive("store-only", "sample")
@@ -118,6 +130,10 @@ func (a *app) verify(ctx context.Context, args []string, flags verifyFlags) erro
 	if flags.storeOnly {
 		return a.verifyStore(ctx, place)
 	}
+	return a.audit(ctx, place, flags)
+}
+
+func (a *app) audit(ctx context.Context, place engine.Place, flags verifyFlags) error {
 	config, err := a.config()
 	if err != nil {
 		return err
@@ -178,7 +194,13 @@ func (a *app) printAudit(report *audit.Report) {
 	if report.Sample != nil {
 		scope = fmt.Sprintf(", on a sample of %s a stage (seed %d)", console.Count(report.Sample.Size, "item"), report.Sample.Seed)
 	}
+	if report.Withheld != nil && report.Passed {
+		outcome += " in part,"
+	}
 	a.out.Printf("\n%s against %s%s: %s.", outcome, report.Against, scope, report.Tally())
+	if report.Withheld != nil {
+		a.out.Printf("%s", a.out.Paint(console.Yellow, console.Printable(report.Withheld.String())))
+	}
 	a.printDrift(report.Drift)
 }
 

@@ -1,0 +1,135 @@
+package archive
+
+import (
+	"bufio"
+	"errors"
+	"hash/maphash"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A quote is quoteWords words in a row, or the whole of a shorter text that has at least shortestText.
+const (
+	quoteWords   = 8
+	shortestText = 4
+)
+
+// scanWords gives the words of a text in lower case, until visit returns false. It sees through what formats put
+// between words: punctuation, numbers and escapes such as \n. In scripts without spaces, each character is a word.
+func scanWords(text io.RuneReader, visit func(word []byte) bool) error {
+	var word []byte
+	end := func() bool {
+		more := len(word) == 0 || visit(word)
+		word = word[:0]
+		return more
+	}
+	for before := ' '; ; {
+		r, _, err := text.ReadRune()
+		if errors.Is(err, io.EOF) {
+			end()
+			return nil
+		} else if err != nil {
+			return err
+		}
+		letter := unicode.In(r, unicode.Letter, unicode.Mark) && (before != '\\' || !strings.ContainsRune("nrt", r))
+		alone := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+		if (!letter || alone) && !end() {
+			return nil
+		}
+		if letter {
+			word = append(word, string(unicode.ToLower(r))...)
+		}
+		if before = r; alone && !end() {
+			return nil
+		}
+	}
+}
+
+func wordsOf(text string) []string {
+	var words []string
+	_ = scanWords(strings.NewReader(text), func(word []byte) bool { // a string never fails to be read
+		words = append(words, string(word))
+		return true
+	})
+	return words
+}
+
+// quotes finds passages of some texts in others. It takes 8 bytes for each word that it knows.
+type quotes struct {
+	seed maphash.Seed
+	// hashes holds those of all passages, by their length in words.
+	hashes [quoteWords + 1][]uint64
+}
+
+func newQuotes() *quotes { return &quotes{seed: maphash.MakeSeed()} }
+
+// A window is the last words read, newest first.
+type window struct {
+	hashes [quoteWords]uint64
+	words  [quoteWords][]byte
+	length int
+}
+
+func (w *window) push(seed maphash.Seed, word []byte) {
+	spare := w.words[quoteWords-1][:0]
+	copy(w.hashes[1:], w.hashes[:])
+	copy(w.words[1:], w.words[:])
+	w.hashes[0], w.words[0], w.length = maphash.Bytes(seed, word), append(spare, word...), min(w.length+1, quoteWords)
+}
+
+func (w *window) hash(length int) (sum uint64) {
+	for _, h := range w.hashes[:length] {
+		sum = sum*0x9e3779b97f4a7c15 + h
+	}
+	return sum
+}
+
+func (w *window) text(length int) string {
+	words := make([]string, length)
+	for i := range words {
+		words[i] = string(w.words[length-1-i])
+	}
+	return strings.Join(words, " ")
+}
+
+func (q *quotes) add(text io.RuneReader) error {
+	var w window
+	err := scanWords(text, func(word []byte) bool {
+		if w.push(q.seed, word); w.length == quoteWords {
+			q.hashes[quoteWords] = append(q.hashes[quoteWords], w.hash(quoteWords))
+		}
+		return true
+	})
+	if shortestText <= w.length && w.length < quoteWords {
+		q.hashes[w.length] = append(q.hashes[w.length], w.hash(w.length))
+	}
+	return err
+}
+
+// seal comes after the last add, and before the first find.
+func (q *quotes) seal() {
+	for _, hashes := range q.hashes {
+		slices.Sort(hashes)
+	}
+}
+
+// find returns the first quote in a text, or "".
+func (q *quotes) find(text io.Reader) (quote string, _ error) {
+	runes, ok := text.(io.RuneReader)
+	if !ok {
+		runes = bufio.NewReader(text)
+	}
+	var w window
+	err := scanWords(runes, func(word []byte) bool {
+		w.push(q.seed, word)
+		for length := shortestText; length <= w.length && quote == ""; length++ {
+			if _, found := slices.BinarySearch(q.hashes[length], w.hash(length)); found {
+				quote = w.text(length)
+			}
+		}
+		return quote == ""
+	})
+	return quote, err
+}

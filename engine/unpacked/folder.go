@@ -1,0 +1,105 @@
+package unpacked
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Folder is an unpacked archive. Someone else wrote its pipelines.
+type Folder struct {
+	Root  string
+	Index func() (*Index, error)
+}
+
+// Find returns the archive that the absolute folder dir is in, or nil.
+func Find(dir string) *Folder {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, IndexName)); err == nil {
+			f := &Folder{Root: dir}
+			f.Index = sync.OnceValues(f.readIndex)
+			return f
+		}
+		if dir == filepath.Dir(dir) {
+			return nil
+		}
+	}
+}
+
+func (f *Folder) readIndex() (*Index, error) {
+	file, err := os.Open(filepath.Join(f.Root, IndexName))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadIndex(file)
+}
+
+// Reserved reports whether a path from the root is one that flow or git would trust, and so not an archive's to write.
+func Reserved(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		// Windows and macOS take these spellings for the same name.
+		part = strings.ToLower(strings.TrimRight(part, ". "))
+		return part == ".git" || part == "git~1" || part == ".flow" || part == "flow~1" || part == consentName || part == IndexName
+	})
+}
+
+// Guard refuses an absolute path that the archive's pipelines may not read, or write.
+// It goes by names alone, since an archive holds no links.
+func (f *Folder) Guard(path string, write bool) error {
+	within, err := filepath.Rel(f.Root, path)
+	switch {
+	case err != nil || !filepath.IsLocal(within):
+		return fmt.Errorf("%s is outside the archive that this pipeline came in; to make the project your own, delete its %s", path, IndexName)
+	case write && Reserved(filepath.ToSlash(within)):
+		return fmt.Errorf("a pipeline from an archive may not write %s", within)
+	}
+	return nil
+}
+
+// Locate returns the path of a file that the index names.
+func (f *Folder) Locate(name string) (string, error) {
+	local, err := filepath.Localize(name)
+	if err != nil {
+		return "", fmt.Errorf("%s names %q, which is not a path within the archive", IndexName, name)
+	}
+	return filepath.Join(f.Root, local), nil
+}
+
+// Download returns what a corpus fetched under this name, or nil if the archive does not have it.
+func (f *Folder) Download(name string) ([]byte, error) {
+	index, err := f.Index()
+	if err != nil || index.Downloads[name] == "" {
+		return nil, err
+	}
+	path, err := f.Locate(index.Downloads[name])
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := bytes.NewBuffer([]byte{})
+	found, err := Copy(data, file)
+	if want, promised := strings.CutPrefix(name, "sha256:"); err == nil && promised && want != found.SHA256 {
+		return nil, fmt.Errorf("%s does not have the SHA-256 that the pipeline asks for, %s", index.Downloads[name], want)
+	}
+	return data.Bytes(), err
+}
+
+// Restored reports whether the reader has put every withheld file in its place.
+func (f *Folder) Restored(withheld *Withheld) bool {
+	return len(withheld.Files) > 0 && !slices.ContainsFunc(withheld.Files, func(file File) bool {
+		path, err := f.Locate(file.Path)
+		if err == nil {
+			_, err = os.Stat(path)
+		}
+		return err != nil
+	})
+}
