@@ -36,3 +36,10 @@ soak:
 # BENCH='-repeats 5 ninja shapes' chooses. Peers that are not on PATH are skipped.
 bench: build
 	go run ./bench $(BENCH)
+
+.PHONY: dist
+
+# Archives for six systems, Debian packages and checksums, in dist/. TARGETS=linux/amd64 builds fewer.
+DIST ?= dist
+dist:
+	go run ./release -out '$(DIST)' -commit '$(COMMIT)' -time '$(shell git log -1 --format=%ct 2>/dev/null || echo 0)' $(TARGETS)
