@@ -50,7 +50,10 @@ func documentTable(document any) *Table {
 // Rows stacks items into one table: "id" if they have ids, the labels named
 // (AllLabels for all that they carry), then the columns of AsTable. A table's
 // own column takes the place of the id or label of the same name.
-func Rows(items []Item, labels ...string) (*Table, error) {
+func Rows(items []Item, labels ...string) (*Table, error) { return NarrowRows(items, nil, labels...) }
+
+// NarrowRows is Rows with only those of the items' own columns that are listed, or all if columns is nil.
+func NarrowRows(items []Item, columns []string, labels ...string) (*Table, error) {
 	if slices.Contains(labels, AllLabels) {
 		labels = LabelNames(items)
 	}
@@ -68,6 +71,9 @@ func Rows(items []Item, labels ...string) (*Table, error) {
 				err = fmt.Errorf("item %s: %w", item.ID, err)
 			}
 			return nil, err
+		}
+		if columns != nil {
+			narrow(own, columns)
 		}
 		positions := stack.Positions(own.Columns)
 		// The item's rows share these cells, since each string put in a cell is an allocation.
@@ -89,6 +95,18 @@ func Rows(items []Item, labels ...string) (*Table, error) {
 		}
 	}
 	return stack.Table(), nil
+}
+
+func narrow(rows *Table, columns []string) {
+	for c := len(rows.Columns) - 1; c >= 0; c-- {
+		if slices.Contains(columns, rows.Columns[c]) {
+			continue
+		}
+		rows.Columns = slices.Delete(rows.Columns, c, c+1)
+		for r, row := range rows.Rows {
+			rows.Rows[r] = slices.Delete(row, c, c+1)
+		}
+	}
 }
 
 // LabelNames returns the names of all labels that the items carry, sorted.

@@ -199,6 +199,36 @@ func (e *Expr) Mentions() []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
+// ReadsByColumn reports whether a list of rows is used only as length(rows) and
+// rows[*].name, so that no column but those of Mentions can matter.
+func (e *Expr) ReadsByColumn(variable string) bool {
+	isList := func(node hclsyntax.Node) bool {
+		n, ok := node.(*hclsyntax.ScopeTraversalExpr)
+		return ok && len(n.Traversal) == 1 && n.Traversal.RootName() == variable
+	}
+	otherUses := 0
+	_ = hclsyntax.VisitAll(e.syntax, func(node hclsyntax.Node) hcl.Diagnostics {
+		switch n := node.(type) {
+		case *hclsyntax.ScopeTraversalExpr:
+			if n.Traversal.RootName() == variable {
+				otherUses++
+			}
+		case *hclsyntax.FunctionCallExpr:
+			if n.Name == "length" && len(n.Args) == 1 && !n.ExpandFinal && isList(n.Args[0]) {
+				otherUses--
+			}
+		case *hclsyntax.SplatExpr:
+			if each, ok := n.Each.(*hclsyntax.RelativeTraversalExpr); ok && each.Source == n.Item && isList(n.Source) {
+				if _, named := StepName(each.Traversal, 0); named {
+					otherUses--
+				}
+			}
+		}
+		return nil
+	})
+	return otherUses == 0
+}
+
 // Labels returns what a stage's Spec must ask for on the expression's behalf:
 // each X of labels.X, or "*" if it uses labels whole, and "id" if it uses id.
 func (e *Expr) Labels() []string {

@@ -125,3 +125,20 @@ func (r *Round) steps(path string) []step {
 	add(r.Distinct, "distinct", distinctRows)
 	return steps
 }
+
+// needs lists the columns that a summary can depend on, or is nil if any may matter.
+// Most of a large table's memory is in columns, such as text, that its summary never reads.
+func (r *Round) needs() []string {
+	summaries, _ := expr.Optional(r.Summarise)
+	if summaries == nil || !summaries.ReadsByColumn("rows") || r.KeepRows || len(r.Join) > 0 || r.Unpivot != nil {
+		return nil
+	}
+	for _, source := range []stage.Expr{r.Derive, r.Filter} {
+		if e, _ := expr.Optional(source); e != nil {
+			if _, whole := e.Attrs("row"); whole {
+				return nil
+			}
+		}
+	}
+	return append(r.mentions(), stage.IDLabel)
+}

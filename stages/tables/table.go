@@ -90,19 +90,34 @@ func (s *Table) Run(ctx context.Context, t stage.Task) error {
 	if err != nil {
 		return err
 	}
-	rows, err := s.stack(t.Items(s.Input))
+	var needed []string
+	if s.Gather {
+		needed = s.needs()
+	}
+	rows, err := s.apply(ctx, steps, t.Items(s.Input), needed)
+	if err != nil && needed != nil && ctx.Err() == nil {
+		rows, err = s.apply(ctx, steps, t.Items(s.Input), nil) // for a message that knows every column
+	}
 	if err != nil {
 		return err
 	}
+	return stage.EmitTable(t, stage.Main, rows)
+}
+
+func (s *Table) apply(ctx context.Context, steps []step, items []stage.Item, columns []string) (*table.Table, error) {
+	rows, err := s.stack(items, columns)
+	if err != nil {
+		return nil, err
+	}
 	for _, step := range steps {
 		if err := ctx.Err(); err != nil {
-			return err
+			return nil, err
 		}
 		if rows, err = step.apply(rows); err != nil {
-			return fmt.Errorf("%s: %w", step.param, err)
+			return nil, fmt.Errorf("%s: %w", step.param, err)
 		}
 	}
-	return stage.EmitTable(t, stage.Main, rows)
+	return rows, nil
 }
 
 // A step is one operation. It may change the table that it is given, and may serve several tasks at once.
@@ -127,7 +142,7 @@ func (s *Table) plan(t stage.Task) ([]step, error) {
 }
 
 // stack makes one table of items. The labels that were listed come before the others.
-func (s *Table) stack(items []stage.Item) (*table.Table, error) {
+func (s *Table) stack(items []stage.Item, columns []string) (*table.Table, error) {
 	carried := stage.LabelNames(items)
 	var labels []string
 	for _, name := range slices.Concat(s.Labels, carried) {
@@ -135,11 +150,11 @@ func (s *Table) stack(items []stage.Item) (*table.Table, error) {
 			labels = append(labels, name)
 		}
 	}
-	return stage.Rows(items, labels...)
+	return stage.NarrowRows(items, columns, labels...)
 }
 
 func (s *Table) prepareJoin(join Join, items []stage.Item) (*joiner, error) {
-	right, err := s.stack(items)
+	right, err := s.stack(items, nil)
 	if err != nil {
 		return nil, err
 	}
