@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/engine/unpacked"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/store"
+	"github.com/flow/flow/store/remote"
 )
 
 // Means are how tasks get done. None of them can change a result.
@@ -27,7 +28,8 @@ type Means struct {
 	Calls calls.Options
 	// Consent is asked before the commands of a pipeline that came in an archive. If it is nil or fails, none runs.
 	Consent func([]unpacked.Command) error
-	// Executor and Observer may be nil.
+	// Remote, Executor and Observer may be nil.
+	Remote   remote.Bucket
 	Executor sched.Executor
 	Observer sched.Observer
 }

@@ -68,7 +68,11 @@ func (p *Project) Plan(ctx context.Context, book *history.Book, options PlanOpti
 	}
 	defer func() { err = errors.Join(err, layer.Close()) }()
 	options.Calls.Dry, options.Executor = true, nil
-	ps, err := p.newPass(layer, s, options.Means, book.Stats)
+	cache, _, err := p.readThrough(ctx, layer, options.Means)
+	if err != nil {
+		return nil, err
+	}
+	ps, err := p.newPass(cache, s, options.Means, book.Stats)
 	if err != nil {
 		return nil, err
 	}

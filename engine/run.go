@@ -69,10 +69,19 @@ func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err e
 			return nil, err
 		}
 	}
-	if r.book, err = history.Open(st, p.Name()); err != nil {
+	cache, unsure, err := p.readThrough(ctx, st, options.Means)
+	if err != nil {
 		return nil, err
 	}
-	if r.pass, err = p.newPass(st, s, p.gated(ctx, s, r.book, options), r.book.Stats); err != nil {
+	if r.book, err = history.Open(cache, p.Name()); err != nil {
+		return nil, err
+	}
+	options.Remote = nil // a plan on the way reads through the book
+	means := p.gated(ctx, s, r.book, options)
+	if unsure && options.Confirm != nil {
+		means.Calls.Begin = func() error { return errUnsure }
+	}
+	if r.pass, err = p.newPass(cache, s, means, r.book.Stats); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()

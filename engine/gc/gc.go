@@ -153,11 +153,8 @@ func (m *marks) sweepEntries(drop bool) (int, error) {
 		if !m.tasks[k] && slices.ContainsFunc(outcome.Emits, func(emit task.Emit) bool { return !m.keeps(emit.Ref.Digest) }) {
 			return false
 		}
-		for _, emit := range outcome.Emits {
-			m.blob(emit.Ref.Digest)
-		}
-		if outcome.Log != nil {
-			m.blob(outcome.Log.Digest)
+		for _, ref := range outcome.Values() {
+			m.blob(ref.Digest)
 		}
 		for _, memo := range outcome.Memos {
 			memos[memo] = true

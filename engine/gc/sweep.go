@@ -19,7 +19,7 @@ func Repair(ctx context.Context, st *store.Store) error {
 	}
 	present := func(_ key.Key, ref item.Ref) bool { return st.Has(ref.Digest) }
 	_, err := sweep(st, history.Tasks, true, func(k key.Key, outcome task.Outcome) bool {
-		return !slices.ContainsFunc(outcome.Emits, func(emit task.Emit) bool { return !present(k, emit.Ref) })
+		return !slices.ContainsFunc(outcome.Values(), func(ref item.Ref) bool { return !present(k, ref) })
 	})
 	if err != nil {
 		return err

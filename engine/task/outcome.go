@@ -27,3 +27,15 @@ type Emit struct {
 	FromInput string `cbor:"5,keyasint,omitempty"`
 	FromID    string `cbor:"6,keyasint,omitempty"`
 }
+
+// Values lists all that the outcome names.
+func (o *Outcome) Values() []item.Ref {
+	var refs []item.Ref
+	for _, emit := range o.Emits {
+		refs = append(refs, emit.Ref)
+	}
+	if o.Log != nil {
+		refs = append(refs, *o.Log)
+	}
+	return refs
+}

@@ -37,13 +37,13 @@ var errInterrupted = errors.New("interrupted")
 
 // An app is what all commands share.
 type app struct {
-	kinds             []stage.Kind
-	out, err          *console.Stream
-	json              bool
-	store             string
-	vars              []string
-	varFiles          []string
-	executor, profile string
+	kinds                     []stage.Kind
+	out, err                  *console.Stream
+	json                      bool
+	store                     string
+	vars                      []string
+	varFiles                  []string
+	executor, profile, remote string
 	// command is set once the arguments have been accepted.
 	command string
 	// printed says that the JSON document is out.
@@ -124,6 +124,7 @@ Exit status: 0 if all is well, 1 if a task, check or audit failed, 2 for a mista
 	group("Run", a.planCommand(), a.runCommand())
 	group("Look", a.showCommand(), a.whyCommand(), a.logCommand(), a.diffCommand(), a.callsCommand(), a.serveCommand())
 	group("Publish", a.lockCommand(), a.verifyCommand(), a.exportCommand(), a.importCommand())
+	group("Share", a.pushCommand(), a.pullCommand())
 	group("Keep house", a.gcCommand(), a.versionCommand())
 	root.AddCommand(a.workerCommand())
 	return root

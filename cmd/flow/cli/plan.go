@@ -32,14 +32,20 @@ the count is "up to": a result that comes out the same stops the rerun there. A 
 				return err
 			}
 			options.Targets, options.Consent = targets, a.consent(cmd.Context(), false)
+			if err := a.useRemote(&options.Means); err != nil {
+				return err
+			}
+			progress := console.NewProgress(a.err, nil)
+			options.Observer, progress.Quiet = progress, true
 			plan, err := a.plan(cmd.Context(), project, options)
-			if err != nil {
+			if progress.Close(); err != nil {
 				return err
 			}
 			return a.print(plan, func() { a.printPlan(a.out, plan) })
 		},
 	}
 	a.addVarFlags(cmd)
+	a.addRemoteFlag(cmd)
 	addScopeFlags(cmd, &options.Scope)
 	addMeansFlags(cmd, &options.Means)
 	addRetryFlag(cmd, &options.Calls)

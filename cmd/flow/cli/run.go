@@ -61,6 +61,7 @@ outputs named, run only those and what they need. Finished work is kept whatever
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make more than 1,000 live calls, and run an archive's commands, without asking")
 	addRetryFlag(cmd, &options.Calls)
 	a.addExecutorFlags(cmd)
+	a.addRemoteFlag(cmd)
 	cmd.Flags().BoolVar(&options.Locked, "locked", false, "fail, and leave the outputs alone, if a result differs from the lock")
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "run again whenever the pipeline or a file that it reads is saved")
 	return cmd
@@ -80,6 +81,9 @@ func addMeansFlags(cmd *cobra.Command, means *engine.Means) {
 
 // run takes what it spends off the budget in options.
 func (a *app) run(ctx context.Context, project *engine.Project, options *engine.RunOptions) error {
+	if err := a.useRemote(&options.Means); err != nil {
+		return err
+	}
 	end, err := a.useExecutor(project, &options.Means)
 	if err != nil {
 		return err

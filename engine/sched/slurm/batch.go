@@ -102,7 +102,7 @@ func writeBatch(parent, pipeline string, tasks []*ticket, perJob int) (_ *batch,
 	for i, input := range s.Node.Inputs {
 		if input.Whole {
 			m.Whole[i] = tasks[0].work.Inputs[i].Items
-			if m.Values, err = shared.pack(m.Values, m.Whole[i]); err != nil {
+			if m.Values, err = shared.pack(m.Values, refsOf(m.Whole[i])); err != nil {
 				return nil, err
 			}
 		}
@@ -126,7 +126,7 @@ func writeOrders(path string, tasks []*ticket, p packer) (keys []key.Key, _ erro
 					continue
 				}
 				o.Inputs[i] = input.Items
-				if o.Values, err = p.pack(o.Values, input.Items); err != nil {
+				if o.Values, err = p.pack(o.Values, refsOf(input.Items)); err != nil {
 					return err
 				}
 			}
@@ -180,9 +180,16 @@ type packer struct {
 	sent  map[store.Digest]bool
 }
 
-func (p packer) pack(values [][]byte, items []item.Item) ([][]byte, error) {
-	for _, it := range items {
-		ref := it.Ref
+func refsOf(items []item.Item) []item.Ref {
+	refs := make([]item.Ref, len(items))
+	for i := range items {
+		refs[i] = items[i].Ref
+	}
+	return refs
+}
+
+func (p packer) pack(values [][]byte, refs []item.Ref) ([][]byte, error) {
+	for _, ref := range refs {
 		if p.sent[ref.Digest] || ref.Size > inlineSize && p.blobs.has(ref.Digest) {
 			continue
 		}
@@ -207,18 +214,6 @@ func (p packer) pack(values [][]byte, items []item.Item) ([][]byte, error) {
 	return values, nil
 }
 
-// valuesOf lists what an outcome names, as items for a packer.
-func valuesOf(outcome task.Outcome) []item.Item {
-	var items []item.Item
-	for _, emit := range outcome.Emits {
-		items = append(items, item.Item{Ref: emit.Ref})
-	}
-	if outcome.Log != nil {
-		items = append(items, item.Item{Ref: *outcome.Log})
-	}
-	return items
-}
-
 // unpack stores a report's values, and fails unless all that its outcome names has arrived intact.
 func unpack(r *report, blobs blobDir, to item.Blobs) error {
 	arrived := map[store.Digest]bool{}
@@ -228,17 +223,17 @@ func unpack(r *report, blobs blobDir, to item.Blobs) error {
 			return err
 		}
 	}
-	for _, it := range valuesOf(r.Outcome) {
-		if arrived[it.Ref.Digest] {
+	for _, ref := range r.Outcome.Values() {
+		if arrived[ref.Digest] {
 			continue
 		}
-		stream, err := blobs.open(it.Ref.Digest)
+		stream, err := blobs.open(ref.Digest)
 		if err != nil {
 			return err
 		}
 		_, _, err = to.PutStream(stream)
 		if err := errors.Join(err, stream.Close()); err != nil {
-			_ = os.Remove(blobs.path(it.Ref.Digest)) // so that the next attempt writes it afresh
+			_ = os.Remove(blobs.path(ref.Digest)) // so that the next attempt writes it afresh
 			return err
 		}
 	}

@@ -150,7 +150,7 @@ func (w *worker) do(ctx context.Context, o *order) error {
 	} else if err != nil {
 		r.Error = err.Error()
 	}
-	if r.Values, err = (packer{w.host, w.host.blobs, map[store.Digest]bool{}}).pack(nil, valuesOf(r.Outcome)); err != nil {
+	if r.Values, err = (packer{w.host, w.host.blobs, map[store.Digest]bool{}}).pack(nil, r.Outcome.Values()); err != nil {
 		return err
 	}
 	return writeFrame(w.reports, r)

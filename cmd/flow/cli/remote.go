@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/console"
+	"github.com/flow/flow/engine"
+	"github.com/flow/flow/store/remote"
+)
+
+func (a *app) addRemoteFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.remote, "remote", os.Getenv("FLOW_REMOTE"), "take results and replies from a shared cache: a `folder` or s3://BUCKET/PREFIX (FLOW_REMOTE)")
+}
+
+func (a *app) useRemote(means *engine.Means) (err error) {
+	if a.remote == "" || means.Offline {
+		return nil
+	}
+	if means.Remote, err = remote.Open(a.remote); err != nil {
+		return engine.Usagef("%w", err)
+	}
+	return nil
+}
+
+// placeAndRemote reads [FILE] REMOTE. A folder may be either, so the last argument is the remote.
+func (a *app) placeAndRemote(args []string) (engine.Place, remote.Bucket, error) {
+	last := len(args) - 1
+	if info, err := os.Stat(args[last]); err == nil && !info.IsDir() {
+		return engine.Place{}, nil, engine.Usagef("name a remote: a folder or s3://BUCKET/PREFIX")
+	}
+	bucket, err := remote.Open(args[last])
+	if err != nil {
+		return engine.Place{}, nil, engine.Usagef("%w", err)
+	}
+	place, err := a.onlyPlace(args[:last])
+	return place, bucket, err
+}
+
+func describeMoved(moved remote.Moved) string {
+	return fmt.Sprintf("%s and %s (%s)", console.Count(moved.Entries, "task"), console.Count(moved.Records, "recorded call"), humanize.Bytes(uint64(moved.Bytes)))
+}
+
+func (a *app) pushCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "push [FILE] REMOTE",
+		Short: "Send results and replies to a shared cache",
+		Long: `Send the results of the last run, and all of the store's recorded calls and downloads, to a folder or to S3.
+They hold your texts and prompts. Nothing is visible there until all of it has arrived.`,
+		Example: "  flow push study.hcl /lab/flow-cache\n  flow push study.hcl s3://lab/flow",
+		Args:    cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place, bucket, err := a.placeAndRemote(args)
+			if err != nil {
+				return err
+			}
+			moved, err := place.Push(cmd.Context(), bucket, all)
+			if err != nil {
+				return fmt.Errorf("nothing was pushed: %w", err)
+			}
+			return a.print(moved, func() { a.out.Printf("Pushed %s.", describeMoved(moved)) })
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "send even what the remote lists, to mend objects that are damaged there")
+	return cmd
+}
+
+func (a *app) pullCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pull [FILE] REMOTE",
+		Short: "Fetch results and replies from a shared cache",
+		Long:  "Fetch all that a run of the pipeline, with these variables, would take from a folder or from S3, and say what is left to run.",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place, bucket, err := a.placeAndRemote(args)
+			if err != nil {
+				return err
+			}
+			project, err := a.load(place)
+			if err != nil {
+				return err
+			}
+			pulled, err := project.Pull(cmd.Context(), bucket, engine.PlanOptions{})
+			if err != nil {
+				return err
+			}
+			if pulled.Trouble != nil {
+				a.err.Errorf("not all could be pulled: %v", pulled.Trouble)
+			}
+			return failedUnless(pulled.Trouble == nil, a.print(pulled, func() {
+				a.out.Printf("Pulled %s.", describeMoved(pulled.Moved))
+				a.printPlan(a.out, pulled.Plan)
+			}))
+		},
+	}
+	a.addVarFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,190 @@
+package remote
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fxamacker/cbor/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flow/flow/store"
+)
+
+// The folders of a remote. An index is written last, and nothing is found but through one.
+const (
+	indexDir  = "index"
+	bundleDir = "bundles"
+	valueDir  = "values"
+)
+
+// format is the first byte of an index and of a bundle.
+const format = 1
+
+// Values up to smallValue travel in bundles of about bundleSize, since each request costs a round trip.
+const (
+	smallValue = 256 << 10
+	bundleSize = 4 << 20
+	// maxObject bounds an index or a bundle, which is read at once.
+	maxObject = 1 << 30
+	atOnce    = 8
+	tries     = 3
+)
+
+// An index is what one push added.
+type index struct {
+	Time    time.Time
+	Entries []Entry
+	Records []record
+	Bundles []bundle
+	// Large values are objects of their own.
+	Large []store.Digest
+}
+
+// An Entry is one of a store's, with the values that it names.
+type Entry struct {
+	_         struct{} `cbor:",toarray"`
+	Space     store.Space
+	Key, Data []byte
+	Values    []store.Digest
+}
+
+func entryName(space store.Space, key []byte) string {
+	return string([]byte{byte(space)}) + string(key)
+}
+
+// A record's data is a value.
+type record struct {
+	_         struct{} `cbor:",toarray"`
+	Key, Data store.Digest
+}
+
+type bundle struct {
+	_      struct{} `cbor:",toarray"`
+	Digest store.Digest
+	Values []store.Digest
+}
+
+// A catalog is all of a remote's indexes.
+type catalog struct {
+	// entries are newest first, and records oldest first.
+	entries map[string][]*Entry
+	records []record
+	// places holds the bundles that have a value; the zero digest stands for an object of its own.
+	places map[store.Digest][]store.Digest
+	// damage is why some index could not be read.
+	damage error
+}
+
+func readCatalog(ctx context.Context, bucket Bucket) (*catalog, error) {
+	c := &catalog{entries: map[string][]*Entry{}, places: map[store.Digest][]store.Digest{}}
+	names, err := bucket.List(ctx, indexDir)
+	if err != nil {
+		return c, err
+	}
+	var indexes []*index
+	var mu sync.Mutex
+	var reading errgroup.Group
+	reading.SetLimit(atOnce)
+	for _, name := range names {
+		digest, err := hex.DecodeString(name)
+		if err != nil || len(digest) != len(store.Digest{}) {
+			continue // a file that some other program left
+		}
+		reading.Go(func() error {
+			var ix index
+			err := readObject(ctx, bucket, indexDir, store.Digest(digest), &ix)
+			mu.Lock()
+			defer mu.Unlock()
+			if err == nil {
+				indexes = append(indexes, &ix)
+			} else if lost(err) {
+				c.damage, err = err, nil
+			}
+			return err
+		})
+	}
+	err = reading.Wait()
+	slices.SortFunc(indexes, func(a, b *index) int { return a.Time.Compare(b.Time) })
+	for _, ix := range indexes {
+		c.add(ix)
+	}
+	return c, err
+}
+
+func (c *catalog) add(ix *index) {
+	for i := range ix.Entries {
+		name := entryName(ix.Entries[i].Space, ix.Entries[i].Key)
+		c.entries[name] = slices.Insert(c.entries[name], 0, &ix.Entries[i])
+	}
+	c.records = append(c.records, ix.Records...)
+	for _, b := range append(ix.Bundles, bundle{Values: ix.Large}) {
+		for _, value := range b.Values {
+			if !slices.Contains(c.places[value], b.Digest) {
+				c.places[value] = append(c.places[value], b.Digest)
+			}
+		}
+	}
+}
+
+// lost reports whether an object is damaged or gone, while the remote itself may be well.
+func lost(err error) bool { return errors.Is(err, errDamaged) || errors.Is(err, fs.ErrNotExist) }
+
+// errDamaged is not the store's, since there is nothing in the store to repair.
+var errDamaged = errors.New("is damaged")
+
+// download gives an object to consume, which returns the digest of what it read. A cut connection is tried again.
+func download(ctx context.Context, bucket Bucket, dir string, want store.Digest, consume func(io.Reader) (store.Digest, error)) (err error) {
+	name := dir + "/" + want.String()
+	for range tries {
+		var stream io.ReadCloser
+		if stream, err = bucket.Get(ctx, name); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		var got store.Digest
+		got, err = consume(stream)
+		if _ = stream.Close(); err == nil && got != want {
+			return fmt.Errorf("%s %w", name, errDamaged)
+		}
+		if err == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	return err
+}
+
+func readObject(ctx context.Context, bucket Bucket, dir string, digest store.Digest, into any) error {
+	var data []byte
+	err := download(ctx, bucket, dir, digest, func(stream io.Reader) (_ store.Digest, err error) {
+		data, err = io.ReadAll(io.LimitReader(stream, maxObject))
+		return store.Sum(data), err
+	})
+	if err != nil {
+		return err
+	}
+	if len(data) == 0 || data[0] != format {
+		return errors.New("it was written by a newer flow")
+	}
+	decoder, err := cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
+	if err == nil && decoder.Unmarshal(data[1:], into) != nil {
+		err = fmt.Errorf("%s/%s %w", dir, digest, errDamaged)
+	}
+	return err
+}
+
+func encodeObject(value any) ([]byte, store.Digest, error) {
+	encoder, err := cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+	if err != nil {
+		return nil, store.Digest{}, err
+	}
+	data, err := encoder.Marshal(value)
+	data = append([]byte{format}, data...)
+	return data, store.Sum(data), err
+}

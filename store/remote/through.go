@@ -1,0 +1,173 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/flow/flow/store"
+)
+
+// A Through is a store that copies from a remote the entries that it lacks. Trouble
+// with the remote is a miss, and the first of it is told. Nothing is asked before the first miss.
+type Through struct {
+	store.ReadWriter
+	ctx     context.Context
+	bucket  Bucket
+	spaces  []store.Space
+	tell    func(error)
+	catalog func() *catalog
+	bundles singleflight.Group
+
+	mu sync.Mutex
+	// down ends all requests; failed holds the objects that are lost.
+	down    bool
+	failed  map[store.Digest]error
+	trouble error
+	moved   Moved
+}
+
+// NewThrough reads through st to a bucket, for entries in these spaces.
+func NewThrough(ctx context.Context, st store.ReadWriter, bucket Bucket, spaces []store.Space, tell func(error)) *Through {
+	t := &Through{ReadWriter: st, ctx: ctx, bucket: bucket, spaces: spaces, tell: tell, failed: map[store.Digest]error{}}
+	t.catalog = sync.OnceValue(func() *catalog {
+		c, err := readCatalog(ctx, bucket)
+		t.note(errors.Join(err, c.damage))
+		return c
+	})
+	return t
+}
+
+func (t *Through) note(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err == nil {
+		return
+	}
+	t.down = t.down || !lost(err)
+	if t.trouble == nil && t.ctx.Err() == nil {
+		t.trouble = err
+		t.tell(err)
+	}
+}
+
+// Moved returns what has been copied, and the first trouble.
+func (t *Through) Moved() (Moved, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.moved, t.trouble
+}
+
+func (t *Through) count(add Moved) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.moved = Moved{t.moved.Entries + add.Entries, t.moved.Records + add.Records, t.moved.Bytes + add.Bytes}
+}
+
+// Entry implements store.Reader.
+func (t *Through) Entry(space store.Space, key []byte) ([]byte, error) {
+	data, err := t.ReadWriter.Entry(space, key)
+	if !errors.Is(err, store.ErrNotFound) || !slices.Contains(t.spaces, space) {
+		return data, err
+	}
+	for _, entry := range t.catalog().entries[entryName(space, key)] {
+		if !slices.ContainsFunc(entry.Values, func(value store.Digest) bool { return !t.fetch(value) }) {
+			t.count(Moved{Entries: 1})
+			return entry.Data, t.SetEntry(space, key, entry.Data)
+		}
+	}
+	return nil, err
+}
+
+// fetch reports whether a value is now in the store.
+func (t *Through) fetch(value store.Digest) bool {
+	if t.Has(value) {
+		return true
+	}
+	err := fmt.Errorf("the listing of %s %w", value.Short(), errDamaged)
+	for _, place := range t.catalog().places[value] {
+		if place == (store.Digest{}) {
+			err = t.once(value, func() error { return t.fetchLarge(value) })
+		} else {
+			err = t.once(place, func() error { return t.fetchBundle(place) })
+		}
+		if err == nil && t.Has(value) {
+			return true
+		}
+	}
+	t.note(err)
+	return false
+}
+
+var errDown = errors.New("the remote is down")
+
+// once shares a download among those who want it at one time, and does not repeat one that failed.
+func (t *Through) once(object store.Digest, get func() error) error {
+	_, err, _ := t.bundles.Do(string(object[:]), func() (any, error) {
+		t.mu.Lock()
+		err, down := t.failed[object], t.down
+		t.mu.Unlock()
+		if down {
+			return nil, errDown
+		}
+		if err == nil {
+			err = get()
+		}
+		if err != nil {
+			t.mu.Lock()
+			t.failed[object] = err
+			t.mu.Unlock()
+		}
+		return nil, err
+	})
+	return err
+}
+
+func (t *Through) fetchLarge(value store.Digest) error {
+	return download(t.ctx, t.bucket, valueDir, value, func(stream io.Reader) (store.Digest, error) {
+		digest, size, err := t.PutStream(stream)
+		t.count(Moved{Bytes: size})
+		return digest, err
+	})
+}
+
+func (t *Through) fetchBundle(digest store.Digest) error {
+	var values [][]byte
+	if err := readObject(t.ctx, t.bucket, bundleDir, digest, &values); err != nil {
+		return err
+	}
+	for _, data := range values {
+		if _, err := t.Put(data); err != nil {
+			return err
+		}
+		t.count(Moved{Bytes: int64(len(data))})
+	}
+	return nil
+}
+
+// NewRecords returns, by key and oldest first, the remote's records that the store lacks.
+// complete is false if the remote may have others that could not be had.
+func (t *Through) NewRecords() (_ map[store.Digest][][]byte, complete bool) {
+	c := t.catalog()
+	_, trouble := t.Moved()
+	fresh, complete := map[store.Digest][][]byte{}, trouble == nil
+	for _, r := range c.records {
+		own, _ := t.Records(r.Key) // a damaged one is the more welcome
+		if slices.ContainsFunc(slices.Concat(own, fresh[r.Key]), func(data []byte) bool { return store.Sum(data) == r.Data }) {
+			continue
+		}
+		if !t.fetch(r.Data) {
+			complete = false
+		} else if data, err := t.Blob(r.Data); err != nil {
+			complete = false
+		} else {
+			fresh[r.Key] = append(fresh[r.Key], data)
+		}
+	}
+	return fresh, complete
+}
