@@ -1,0 +1,125 @@
+package tests
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/flow/flow/engine/lang"
+)
+
+func init() {
+	commands["shell-blocks"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		script := strings.Join(codeBlocks(ts.ReadFile(args[0]), "sh"), "")
+		ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(script), 0o666))
+	}
+}
+
+// manual returns each page's text by its path.
+func manual(t *testing.T) map[string]string {
+	paths, err := filepath.Glob("../docs/*.md")
+	must(t, err)
+	pages := map[string]string{}
+	for _, path := range append(paths, "../README.md", "../examples/README.md") {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		pages[filepath.ToSlash(path)] = string(text)
+	}
+	return pages
+}
+
+var fence = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+
+func codeBlocks(page, language string) (blocks []string) {
+	for _, match := range fence.FindAllStringSubmatch(page, -1) {
+		if match[1] == language {
+			blocks = append(blocks, match[2])
+		}
+	}
+	return blocks
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	link, heading, punctuation := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\pL\pN _-]`)
+	pages := manual(t)
+	for path, page := range pages {
+		if name, inDocs := strings.CutPrefix(path, "../docs/"); inDocs && !strings.Contains(pages["../README.md"], "(docs/"+name) {
+			t.Errorf("the README does not list %s", name)
+		}
+		for _, match := range link.FindAllStringSubmatch(fence.ReplaceAllString(page, ""), -1) {
+			target := path
+			if match[1] != "" {
+				target = filepath.ToSlash(filepath.Join(filepath.Dir(path), match[1]))
+			}
+			_, err := os.Stat(target)
+			if err != nil || match[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(pages[target], -1), func(title []string) bool {
+				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-") == match[2]
+			}) {
+				t.Errorf("%s: nothing is at %s", path, match[0])
+			}
+		}
+	}
+}
+
+func TestTheManualsBlocksUseArgumentsThatExist(t *testing.T) {
+	known := map[string]bool{}
+	for _, reference := range lang.References(config()) {
+		for _, argument := range reference.Arguments {
+			known[reference.Name+"."+argument.Name] = true
+		}
+	}
+	for path, page := range manual(t) {
+		for _, source := range codeBlocks(page, "hcl") {
+			file, mistakes := hclsyntax.ParseConfig([]byte(source), path, hcl.InitialPos)
+			if mistakes.HasErrors() {
+				t.Errorf("%v in\n%s", mistakes, source)
+				continue
+			}
+			for _, block := range file.Body.(*hclsyntax.Body).Blocks {
+				kind := block.Type
+				if kind == "stage" {
+					kind = block.Labels[0]
+				} else if !slices.Contains([]string{"corpus", "model", "output"}, kind) {
+					continue
+				}
+				for name := range block.Body.Attributes {
+					if !known[kind+"."+name] && !known[block.Type+"."+name] && name != "for_each" && name != "enabled" {
+						t.Errorf("%s: %s has no argument %s", path, kind, name)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestTheManualsCommandsUseFlagsThatExist(t *testing.T) {
+	command, flag := regexp.MustCompile("(?m)(?:^|`|bin/|&& )flow ([a-z]+(?: show| retire)?)\\b([^`#|\n]*)"), regexp.MustCompile(` --[a-z-]+`)
+	helps := map[string]string{}
+	for path, page := range manual(t) {
+		inline := regexp.MustCompile("`flow [^`]*").FindAllString(fence.ReplaceAllString(page, ""), -1)
+		for _, match := range command.FindAllStringSubmatch(strings.Join(append(codeBlocks(page, "sh"), inline...), "\n"), -1) {
+			if helps[match[1]] == "" {
+				help, err := exec.CommandContext(t.Context(), "flow", append(strings.Fields(match[1]), "--help")...).Output()
+				if helps[match[1]] = string(help); err != nil {
+					t.Errorf("%s: flow %s: %v", path, match[1], err)
+				}
+			}
+			for _, name := range flag.FindAllString(match[2], -1) {
+				if !strings.Contains(helps[match[1]], name+" ") {
+					t.Errorf("%s: flow %s has no%s", path, match[1], name)
+				}
+			}
+		}
+	}
+	if len(helps) < 10 {
+		t.Errorf("only %d commands were found", len(helps))
+	}
+}
