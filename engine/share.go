@@ -158,6 +158,7 @@ func (p *Project) Pull(ctx context.Context, bucket remote.Bucket, options PlanOp
 	if err != nil {
 		return nil, err
 	}
+	s.Connect()
 	book, err := history.Open(s, p.Name())
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/output"
 )
 
 func init() {
@@ -71,7 +72,9 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 
 func TestTheManualsBlocksUseArgumentsThatExist(t *testing.T) {
 	known := map[string]bool{}
-	for _, reference := range lang.References(config()) {
+	language := config()
+	language.OutputOptions = output.NewOptions
+	for _, reference := range lang.References(language) {
 		for _, argument := range reference.Arguments {
 			known[reference.Name+"."+argument.Name] = true
 		}

@@ -43,6 +43,9 @@ func NewThrough(ctx context.Context, st store.ReadWriter, bucket Bucket, spaces 
 	return t
 }
 
+// Connect reads the remote's indexes now, so that trouble is told even if nothing is missed.
+func (t *Through) Connect() { t.catalog() }
+
 func (t *Through) note(err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
