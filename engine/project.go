@@ -47,6 +47,9 @@ func (p Place) LockFile() string { return p.sibling(".lock") }
 // CallsFile is NAME.calls.jsonl beside the pipeline.
 func (p Place) CallsFile() string { return p.sibling(".calls.jsonl") }
 
+// AuditFile is NAME.audit.json beside the pipeline, where a user may keep what verify --json printed.
+func (p Place) AuditFile() string { return p.sibling(".audit.json") }
+
 func (p Place) sibling(ending string) string {
 	return strings.TrimSuffix(p.File, filepath.Ext(p.File)) + ending
 }

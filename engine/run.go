@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/engine/gc"
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/item"
+	"github.com/flow/flow/engine/live"
 	"github.com/flow/flow/store"
 )
 
@@ -88,6 +89,9 @@ func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err e
 	if r.last, _, err = r.remember(r.book); err != nil {
 		return nil, err
 	}
+	beacon, before := live.Start(p.StoreDir, p.Name(), r.Observer), r.book.Last
+	defer func() { beacon.Close(r.book.Last != before) }()
+	r.Observer = beacon
 	return r.run(ctx)
 }
 

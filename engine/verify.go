@@ -67,7 +67,7 @@ func (p Place) Verify(ctx context.Context, config lang.Config, options VerifyOpt
 	if err != nil {
 		return nil, err
 	}
-	report.Against, report.Sample = against, options.Sample
+	report.Against, report.Results, report.Sample = against, baseline.Fingerprint(), options.Sample
 	if options.Calls.Recheck > 0 && ps.Desk != nil {
 		report.Drift = ps.Desk.Drift(ctx)
 	}

@@ -98,6 +98,24 @@ func FromRun(run *history.Run, st store.Reader) (*Lock, error) {
 	return lock, nil
 }
 
+// Fingerprint is the same for two locks or runs whose stages have the same results.
+func (l *Lock) Fingerprint() string {
+	var parts []string
+	for _, s := range l.Stages {
+		for _, result := range s.Results {
+			b := key.New("results").Text(s.Name, result.Name, result.Labels)
+			for _, it := range result.Items {
+				b.Text(it.ID, string(it.Digest[:]))
+			}
+			if len(result.Items) > 0 {
+				parts = append(parts, b.Key().String())
+			}
+		}
+	}
+	slices.Sort(parts)
+	return key.New("results").Text(parts...).Key().String()[:32]
+}
+
 func pinStage(s *history.Stage, st store.Reader) (*Stage, error) {
 	pinned := &Stage{Name: s.Name, GroupBy: s.GroupBy, Programs: s.Programs, Inputs: map[string]string{}}
 	for _, ingredient := range s.Recipe {

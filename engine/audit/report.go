@@ -64,6 +64,8 @@ type Report struct {
 	Passed bool `json:"passed"`
 	// Against is the lock's file, or the run that stood in for it.
 	Against string `json:"against"`
+	// Results is that one's Fingerprint, by which a kept report is matched with a run.
+	Results string `json:"results"`
 	// Locked and Flow are the versions of flow that made the baseline and the audit.
 	Locked string            `json:"locked_by"`
 	Flow   string            `json:"flow"`
