@@ -31,6 +31,9 @@ type Entry struct {
 	Committed bool
 }
 
+// Use is how a result names this reply.
+func (e Entry) Use() Use { return Use{Request: e.Key, Reply: e.id()} }
+
 // List returns every reply in the store, oldest first, and then those that only the calls file holds.
 func List(st store.Reader, path string) ([]Entry, error) {
 	file, err := openCallsFile(path, false)

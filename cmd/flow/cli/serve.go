@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"regexp"
 	"strconv"
@@ -21,7 +20,7 @@ import (
 const defaultAddress = "127.0.0.1:8740"
 
 func (a *app) serveCommand() *cobra.Command {
-	var address string
+	var address, title string
 	var server web.Server
 	cmd := &cobra.Command{
 		Use:   "serve [FILE]",
@@ -47,7 +46,12 @@ token in the link that is printed. FLOW_TOKEN sets one that lasts.`,
 			if server.Token, err = serveToken(!at.IP.IsLoopback() || len(server.Hosts) > 0); err != nil {
 				return err
 			}
-			server.Site = http.NotFoundHandler()
+			site, err := a.site(place, title)
+			if err != nil {
+				return err
+			}
+			defer site.Close()
+			server.Site = site
 			if err := a.announce(place, at, server.Token); err != nil {
 				return err
 			}
@@ -56,6 +60,8 @@ token in the link that is printed. FLOW_TOKEN sets one that lasts.`,
 	}
 	cmd.Flags().StringVar(&address, "addr", "", "listen at `host:port`; port 0 takes any (by default "+defaultAddress+", or any port if that is taken)")
 	cmd.Flags().StringArrayVar(&server.Hosts, "host", nil, "answer to this `name`, as behind a proxy or a tunnel, and need a token")
+	addTitleFlag(cmd, &title)
+	a.addVarFlags(cmd)
 	return cmd
 }
 

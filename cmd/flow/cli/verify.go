@@ -134,14 +134,7 @@ func (a *app) verify(ctx context.Context, args []string, flags verifyFlags) erro
 }
 
 func (a *app) audit(ctx context.Context, place engine.Place, flags verifyFlags) error {
-	config, err := a.config()
-	if err != nil {
-		return err
-	}
-	progress := console.NewProgress(a.err, nil)
-	progress.Quiet, flags.Observer = true, progress
-	report, err := place.Verify(ctx, config, flags.VerifyOptions)
-	progress.Close()
+	report, err := a.recompute(ctx, place, flags.VerifyOptions)
 	if err != nil {
 		return err
 	}
@@ -150,6 +143,17 @@ func (a *app) audit(ctx context.Context, place engine.Place, flags verifyFlags) 
 		err = errors.Join(err, a.writeAuditPage(report, place, flags.report))
 	}
 	return failedUnless(report.Passed, err)
+}
+
+func (a *app) recompute(ctx context.Context, place engine.Place, options engine.VerifyOptions) (*audit.Report, error) {
+	config, err := a.config()
+	if err != nil {
+		return nil, err
+	}
+	progress := console.NewProgress(a.err, nil)
+	defer progress.Close()
+	progress.Quiet, options.Observer = true, progress
+	return place.Verify(ctx, config, options)
 }
 
 func (a *app) writeAuditPage(report *audit.Report, place engine.Place, path string) error {

@@ -1,0 +1,39 @@
+//go:build services
+
+package browser
+
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var (
+	shots = flag.String("shots", "", "a `folder` for screenshots of -pages")
+	pages = flag.String("pages", "", "`addresses`, with spaces between")
+	views = flag.String("views", "1280x800-light 390x800-dark", "`windows`, with spaces between")
+)
+
+// TestScreenshots is for looking at a site that is being served, and draws the README's picture.
+func TestScreenshots(t *testing.T) {
+	if *shots == "" {
+		t.Skip("it needs -shots")
+	}
+	b := open(t)
+	for _, view := range strings.Fields(*views) {
+		var width, height int64
+		var scheme string
+		_, err := fmt.Sscanf(view, "%dx%d-%s", &width, &height, &scheme)
+		b.check(view, err)
+		b.Size(width, height)
+		b.Scheme(scheme)
+		for i, page := range strings.Fields(*pages) {
+			b.Go(page)
+			name := regexp.MustCompile(`\W+`).ReplaceAllString(eval[string](b, "location.pathname"), "-")
+			b.Shoot(filepath.Join(*shots, fmt.Sprintf("%s-%02d%.40s.png", view, i, name)))
+		}
+	}
+}
