@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/expr"
+	"github.com/flow/flow/internal/rubric"
 )
 
 // JudgeKind is the "judge" stage.
@@ -21,7 +20,7 @@ func JudgeKind() stage.Kind {
 		Doc: "Each pair is judged equally often in both orders, and a side wins it with more than half of the votes. " +
 			"Wins and losses are `a`'s. With `ballots`, it counts people's votes instead. See [EIPE-text](eipe.md#judge).",
 		New: func() stage.Stage {
-			return &Judge{Prompting: defaultPrompting(), Preset: "novel", Votes: 4, ReasonWords: 150, Temperature: 0.7}
+			return &Judge{Prompting: defaultPrompting(), Rubric: rubric.Default(), Votes: 4, ReasonWords: 150, Temperature: 0.7}
 		},
 	}
 }
@@ -34,10 +33,7 @@ type Judge struct {
 	Model   stage.Model `flow:"model" doc:"The model that judges."`
 	Ballots stage.Input `flow:"ballots" doc:"Votes that were cast elsewhere, in place of model: rows with pair (an id), criterion, winner (a, b or tie) and perhaps first (the side shown first)."`
 
-	Preset   string            `flow:"preset" enum:"novel,talk" doc:"novel: interesting, coherent and relevant, with a verdict for each, and ties. talk: those and inspiring, as they apply to a talk, with one verdict and no ties."`
-	Criteria map[string]string `flow:"criteria" doc:"Your own criteria and their definitions, in place of the preset's."`
-	Overall  *bool             `flow:"overall" doc:"Give one verdict for all criteria. Unset, the preset decides."`
-	Ties     *bool             `flow:"ties" doc:"Let a vote be a tie. Unset, the preset decides."`
+	rubric.Rubric
 
 	Votes       int     `flow:"votes" min:"2" max:"100" doc:"Votes on each pair: an even number, half in each order. Raising it asks only for the further ones."`
 	ReasonWords int     `flow:"reason_words" min:"10" max:"200" doc:"How long the reasoning before a verdict may be."`
@@ -55,10 +51,7 @@ func (j *Judge) Spec() stage.Spec {
 	}}
 }
 
-const (
-	overallCriterion = "overall"
-	reasonField      = "reasoning"
-)
+const reasonField = "reasoning"
 
 // Validate implements stage.Validator.
 func (j *Judge) Validate() error {
@@ -84,47 +77,7 @@ func (j *Judge) Probe(_ context.Context, files stage.Files) (stage.Facts, error)
 	return j.probe(files)
 }
 
-// A rubric is the criteria in words, the verdicts that a vote gives, and the choices for each.
-type rubric struct {
-	criteria          string
-	verdicts, choices []string
-	overall           bool
-}
-
-func (j *Judge) rubric() rubric {
-	criteria := j.Criteria
-	if criteria == nil {
-		criteria = map[string]map[string]string{
-			"novel": {
-				"interesting": "it draws the reader in, stirs feeling, and keeps its hold to the end",
-				"coherent":    "its events follow from each other, with no large gap or contradiction",
-				"relevant":    "it stays true to the topic",
-			},
-			"talk": {
-				"coherent":    "it keeps to one theme, leads clearly from point to point, and closes firmly",
-				"interesting": "its stories and examples keep the audience curious",
-				"relevant":    "its subject is timely, and it says something new about it",
-				"inspiring":   "it has conviction, and moves the audience to think or act differently",
-			},
-		}[j.Preset]
-	}
-	r := rubric{verdicts: slices.Sorted(maps.Keys(criteria)), choices: []string{"first", "second"}, overall: j.Preset == "talk"}
-	for _, name := range r.verdicts {
-		r.criteria += fmt.Sprintf("- %s: %s\n", name, criteria[name])
-	}
-	if j.Overall != nil {
-		r.overall = *j.Overall
-	}
-	if r.overall {
-		r.verdicts = []string{overallCriterion}
-	}
-	if j.Ties == nil && j.Preset == "novel" || j.Ties != nil && *j.Ties {
-		r.choices = append(r.choices, tie)
-	}
-	return r
-}
-
-const tie = "tie"
+const tie = rubric.Tie
 
 // A pair is two narratives on one topic: a's, then b's.
 type pair struct {
@@ -184,29 +137,33 @@ func (j *Judge) pairs(t stage.Task) ([]pair, error) {
 	return pairs, nil
 }
 
-func (j *Judge) voteForm(r rubric) form {
+func (j *Judge) voteForm() form {
+	verdicts, choices := j.Verdicts(), []string{"first", "second"}
+	if j.AllowsTies() {
+		choices = append(choices, tie)
+	}
 	fields, characters := []string{reasonField, line(8 * j.ReasonWords)}, 8*j.ReasonWords
-	for _, name := range r.verdicts {
-		fields = append(fields, name, oneOf(r.choices...))
+	for _, name := range verdicts {
+		fields = append(fields, name, oneOf(choices...))
 	}
 	return form{
 		schema: object(fields...),
 		words: fmt.Sprintf(`%q: at most %d words, and then %s: one of %s.`, reasonField, j.ReasonWords,
-			strings.Trim(quoted(r.verdicts), "[]"), strings.Trim(quoted(r.choices), "[]")),
-		tokens: 30 + characters/3 + 20*len(r.verdicts),
+			strings.Trim(quoted(verdicts), "[]"), strings.Trim(quoted(choices), "[]")),
+		tokens: 30 + characters/3 + 20*len(verdicts),
 	}
 }
 
 // poll has the model vote. Votes come in twos, one in each order.
 func (j *Judge) poll(a *asker, pairs []pair) ([]vote, error) {
-	r, sides := j.rubric(), [2]string{"a", "b"}
+	sides := [2]string{"a", "b"}
 	var requests []stage.Request
 	var cast []vote
 	for _, p := range pairs {
 		for v := range j.Votes {
 			first := (int(2*stage.Draw(j.Seed, p.id)) + v) % 2
-			vars := expr.Vars{"topic": p.topic, "first": p.texts[first], "second": p.texts[1-first], "criteria": r.criteria, "overall": r.overall}
-			request, err := a.request("judge", vars, j.voteForm(r))
+			vars := expr.Vars{"topic": p.topic, "first": p.texts[first], "second": p.texts[1-first], "criteria": j.List(), "overall": j.OneVerdict()}
+			request, err := a.request("judge", vars, j.voteForm())
 			if err != nil {
 				return nil, err
 			}
@@ -230,7 +187,7 @@ func (j *Judge) poll(a *asker, pairs []pair) ([]vote, error) {
 			// Alone, it would let the order decide.
 			v.status, verdicts = "unbalanced", nil
 		}
-		for _, v.criterion = range r.verdicts {
+		for _, v.criterion = range j.Verdicts() {
 			v.winner = map[string]string{"first": v.first, "second": cast[i^1].first, tie: tie}[verdicts[v.criterion]]
 			votes = append(votes, v)
 		}
