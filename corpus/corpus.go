@@ -21,7 +21,7 @@ func Kind() stage.SourceKind {
 	return stage.SourceKind{
 		Version: 1,
 		Summary: "Items from a folder of files, a manifest or a table.",
-		Doc: "Set one of `files`, `manifest` and `table`. A file's id is its path below the glob's fixed folder, less the extension. " +
+		Doc: "Set one of `files`, `manifest`, `table` and `responses`. A file's id is its path below the glob's fixed folder, less the extension. " +
 			"A manifest gives each text its labels, and can cut it from a longer file or a Project Gutenberg ebook. " +
 			"A table gives an item for each row, and its other columns become labels.",
 		New: func() stage.Source { return &Corpus{Paragraphs: autoParagraphs} },
@@ -30,10 +30,11 @@ func Kind() stage.SourceKind {
 
 // A Corpus is a corpus block.
 type Corpus struct {
-	Glob     string   `flow:"files" doc:"A glob, such as \"texts/*.txt\" or \"texts/**/*.{txt,md}\"."`
-	Exclude  []string `flow:"exclude" doc:"Globs of files to leave out. One with no slash matches a file's name in any folder."`
-	Manifest string   `flow:"manifest" doc:"A YAML or CSV file with a row for each text."`
-	Table    string   `flow:"table" doc:"A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file."`
+	Glob      string   `flow:"files" doc:"A glob, such as \"texts/*.txt\" or \"texts/**/*.{txt,md}\"."`
+	Exclude   []string `flow:"exclude" doc:"Globs of files to leave out. One with no slash matches a file's name in any folder."`
+	Manifest  string   `flow:"manifest" doc:"A YAML or CSV file with a row for each text."`
+	Table     string   `flow:"table" doc:"A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file."`
+	Responses string   `flow:"responses" doc:"The JSON Lines file to which flow serve appends a reader study's responses. It need not exist yet."`
 
 	ID        string   `flow:"id" doc:"The table's column of ids. Unset, it is the column \"id\", or else rows are numbered from 1. With group_by or whole, rows are sorted by it."`
 	Text      string   `flow:"text" doc:"The table's column of texts. Unset, it is the column \"text\", or else an item is its row, as a table."`
@@ -53,9 +54,9 @@ type Corpus struct {
 
 // Validate checks that the settings fit the one source that is named.
 func (c *Corpus) Validate() error {
-	sources := slices.DeleteFunc([]string{c.Glob, c.Manifest, c.Table}, func(source string) bool { return source == "" })
+	sources := slices.DeleteFunc([]string{c.Glob, c.Manifest, c.Table, c.Responses}, func(source string) bool { return source == "" })
 	if len(sources) != 1 {
-		return stage.Invalid("files", "a corpus needs exactly one of files, manifest and table")
+		return stage.Invalid("files", "a corpus needs exactly one of files, manifest, table and responses")
 	}
 	problems := c.Problems()
 	refuse := func(reason string, given map[string]bool) {
@@ -73,7 +74,8 @@ func (c *Corpus) Validate() error {
 	}
 	if c.Glob == "" {
 		refuse("applies only to files", map[string]bool{"exclude": c.Exclude != nil})
-	} else {
+	}
+	if c.Table == "" && c.Manifest == "" {
 		refuse("applies only to a table or a manifest", map[string]bool{
 			"strings": c.Strings != nil, "separator": c.Separator != "", "decimal": c.Decimal != "",
 			"dates": c.Dates != "", "sheet": c.Sheet != "", "header_row": c.HeaderRow != 0,
@@ -83,6 +85,9 @@ func (c *Corpus) Validate() error {
 		"files":   !doublestar.ValidatePattern(c.Glob),
 		"exclude": slices.ContainsFunc(c.Exclude, func(glob string) bool { return !doublestar.ValidatePattern(glob) }),
 	})
+	if c.Responses != "" {
+		refuse("does not apply to responses", map[string]bool{"clean": c.Clean != nil, "encoding": c.Encoding != ""})
+	}
 	refuse("cannot be set with whole", map[string]bool{"group_by": c.Whole && c.GroupBy != ""})
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(problems)) {
@@ -98,6 +103,8 @@ func (c *Corpus) Files(dir string) (names []string, err error) {
 		return []string{slashed(c.Table)}, nil
 	case c.Manifest != "":
 		return c.manifestFiles(dir)
+	case c.Responses != "":
+		return c.responseFiles(dir)
 	}
 	c.matched, err = c.match(dir)
 	return slices.Clone(c.matched), err
@@ -116,6 +123,8 @@ func (c *Corpus) Entries(ctx context.Context, files stage.Reader, add func(stage
 		return c.tableEntries(ctx, files, add)
 	case c.Manifest != "":
 		return c.manifestEntries(ctx, files, add)
+	case c.Responses != "":
+		return c.responseEntries(files, add)
 	}
 	return c.fileEntries(ctx, files, add)
 }

@@ -67,6 +67,21 @@ stage "segment" "sandman" {
   column = "text_en"
 }
 
+corpus "sandman_readers" {
+  table = "${var.data}/lehne2015-sandman/ratings.csv"
+  whole = true
+}
+
+stage "reliability" "sandman" {
+  input = corpus.sandman_readers
+  item  = ["segment"]
+}
+
+check "sandman_icc" {
+  condition = round(rows(reliability.sandman)[0].icc, 3) == 0.19
+  message   = "The Sandman's readers have an ICC(2,1) of 0.190, as docs/study.md says."
+}
+
 # Delatorre and others (2018): 68 readers rated 12 passages in Spanish. One mean curve serves eight versions.
 corpus "transplant" {
   table = "${var.data}/delatorre2018-transplant/segments.csv"

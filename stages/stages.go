@@ -17,6 +17,7 @@ import (
 	"github.com/flow/flow/stages/prompt"
 	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
+	"github.com/flow/flow/stages/study"
 	"github.com/flow/flow/stages/summary"
 	"github.com/flow/flow/stages/surprisal"
 	"github.com/flow/flow/stages/tables"
@@ -39,6 +40,13 @@ func Builtin() []stage.Kind {
 		eipe.LearnKind(),
 		eipe.InferKind(),
 		eipe.JudgeKind(),
+		study.ExcerptsKind(),
+		study.Kind(),
+		study.PairKind(),
+		study.ScreenKind(),
+		study.ReliabilityKind(),
+		study.ValidityKind(),
+		study.MixedKind(),
 		agree.Kind(),
 		compare.Kind(),
 		summary.Kind(),

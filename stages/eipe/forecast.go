@@ -121,6 +121,6 @@ func (j *Judge) Forecast(p stage.Prospect) stage.Outlook {
 		return stage.Outlook{}
 	}
 	story := tokensInWords(4500)
-	both, written := meanTokens(p.Sizes[j.A], story)+meanTokens(p.Sizes[j.B], story), j.voteForm(j.rubric()).tokens
+	both, written := meanTokens(p.Sizes[j.A], story)+meanTokens(p.Sizes[j.B], story), j.voteForm().tokens
 	return stage.Outlook{Calls: []stage.Calls{estimate(j.Model, exactly(j.Votes*len(p.Sizes[j.A])), span{both * 3 / 4, both * 5 / 4}, span{written / 4, written})}}
 }

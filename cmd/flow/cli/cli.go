@@ -122,7 +122,7 @@ Exit status: 0 if all is well, 1 if a task, check or audit failed, 2 for a mista
 	}
 	group("Write", a.initCommand(), a.stagesCommand(), a.validateCommand(), a.fmtCommand(), a.graphCommand())
 	group("Run", a.planCommand(), a.runCommand())
-	group("Look", a.showCommand(), a.whyCommand(), a.logCommand(), a.diffCommand(), a.callsCommand(), a.serveCommand())
+	group("Look", a.showCommand(), a.whyCommand(), a.logCommand(), a.diffCommand(), a.callsCommand(), a.serveCommand(), a.participantsCommand())
 	group("Publish", a.lockCommand(), a.verifyCommand(), a.reportCommand(), a.exportCommand(), a.importCommand())
 	group("Share", a.pushCommand(), a.pullCommand())
 	group("Keep house", a.gcCommand(), a.versionCommand())

@@ -9,11 +9,13 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/cmd/flow/web"
+	"github.com/flow/flow/cmd/flow/web/study"
 	"github.com/flow/flow/engine"
 )
 
@@ -51,8 +53,10 @@ token in the link that is printed. FLOW_TOKEN sets one that lasts.`,
 				return err
 			}
 			defer site.Close()
-			server.Site = site
-			if err := a.announce(place, at, server.Token); err != nil {
+			host := &study.Host{Dir: place.Dir(), Lend: site.Lend, Warn: a.err.Warnf}
+			defer host.Close()
+			server.Site, server.Study = site, host.Handler()
+			if err := a.announce(place, at, server, host.Studies()); err != nil {
 				return err
 			}
 			return server.Serve(cmd.Context(), listener)
@@ -90,20 +94,31 @@ func serveToken(needed bool) (string, error) {
 	return token, nil
 }
 
-func (a *app) announce(place engine.Place, at *net.TCPAddr, token string) error {
-	host := at.IP.String()
+func (a *app) announce(place engine.Place, at *net.TCPAddr, server web.Server, studies []*study.Study) error {
+	host, token := at.IP.String(), server.Token
 	if at.IP.IsUnspecified() {
 		host = "localhost"
 	}
 	document := struct {
-		URL   string `json:"url"`
-		Token string `json:"token,omitempty"`
-	}{fmt.Sprintf("http://%s/", net.JoinHostPort(host, strconv.Itoa(at.Port))), token}
+		URL     string   `json:"url"`
+		Token   string   `json:"token,omitempty"`
+		Studies []string `json:"studies,omitempty"`
+	}{URL: fmt.Sprintf("http://%s/", net.JoinHostPort(host, strconv.Itoa(at.Port))), Token: token}
+	public := strings.TrimSuffix(document.URL, "/")
+	if len(server.Hosts) > 0 {
+		public = "https://" + server.Hosts[0]
+	}
+	for _, s := range studies {
+		document.Studies = append(document.Studies, public+s.Path())
+	}
 	return a.print(document, func() {
 		if token == "" {
 			a.out.Printf("Serving %s at %s", shown(place.File), document.URL)
 		} else {
 			a.out.Printf("Serving %s at %s?token=%s\nKeep that link to yourself. Without the token, only %s is open.", shown(place.File), document.URL, token, web.StudyPath)
+		}
+		for i, link := range document.Studies {
+			a.out.Printf("The study at %s keeps its responses in %s", link, shown(studies[i].File))
 		}
 		a.err.Printf("Ctrl-C stops it.")
 	})

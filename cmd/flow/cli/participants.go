@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flow/flow/cmd/flow/web/study"
+	"github.com/flow/flow/engine"
+	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/output"
+	"github.com/flow/flow/engine/stage"
+)
+
+func (a *app) participantsCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "participants [FILE]",
+		Short: "List who has taken a reader study, and who passed",
+		Long: `List each sitting so far, with the id from the participant's link beside the anonymous one that results use.
+The verdicts are the last run's, and a sitting that has ended since is unscreened.`,
+		Example: `  flow participants study.hcl --format csv`,
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeFile,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place, err := a.onlyPlace(args)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				format = "json"
+			} else if format != "table" && format != "csv" && format != "json" {
+				return engine.Usagef("--format is table, csv or json")
+			}
+			var studies []*study.Study
+			var problems []error
+			if err := withBook(cmd, place, func(book *history.Book) (err error) {
+				studies, problems, err = study.Find(book, place.Dir())
+				return err
+			}); err != nil {
+				return err
+			}
+			for _, problem := range problems {
+				a.err.Warnf("%v", problem)
+			}
+			if len(studies) == 0 {
+				return errors.New("no run of this pipeline has given a study; `flow run` makes one that it declares")
+			}
+			rows, err := study.Participants(studies)
+			if err != nil {
+				return err
+			}
+			a.printed = true
+			return output.Show(a.out.File, format, []stage.Item{{Value: stage.FromTable(rows)}})
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "table", "table, csv or json")
+	return cmd
+}

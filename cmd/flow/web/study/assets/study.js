@@ -1,0 +1,89 @@
+// What a sitting gains from scripts: a reading time that stops in a hidden tab and survives a reload,
+// digits as answers, and answers that stay on the page while the server is away. The forms work without.
+"use strict";
+
+/**
+ * Returns a clock of how long this page has been in view.
+ * @param {string} key names the page in this tab's storage
+ * @returns {() => number}
+ */
+function readingClock(key) {
+  let total = 0;
+  try {
+    total = Number(sessionStorage.getItem(key)) || 0;
+  } catch {
+    // With storage forbidden, a reload starts the clock again.
+  }
+  let since = document.hidden ? NaN : performance.now();
+  const read = () => Math.round(total + (performance.now() - since || 0));
+  document.addEventListener("visibilitychange", () => {
+    total = read();
+    since = document.hidden ? NaN : performance.now();
+    try {
+      sessionStorage.setItem(key, String(total));
+    } catch {
+      // As above.
+    }
+  });
+  return read;
+}
+
+/**
+ * A digit picks the button that shows it, or else the one in that place, and moves on.
+ * @param {HTMLFormElement} form
+ * @param {KeyboardEvent} event
+ */
+function answerByDigit(form, event) {
+  const focused = document.activeElement;
+  if (!/^\d$/.test(event.key) || event.ctrlKey || event.metaKey || event.altKey || event.repeat || focused?.matches("[type=number]")) return;
+  const groups = [...form.querySelectorAll("fieldset")];
+  const group = groups.find((g) => g.contains(focused)) ?? groups.find((g) => g.querySelector(":invalid"));
+  if (!group) return;
+  const buttons = [...group.querySelectorAll("input")].filter((input) => input.type === "radio");
+  const sides = buttons.filter((input) => input.value === "first" || input.value === "second");
+  const digit = Number(event.key);
+  let chosen = buttons[digit - 1];
+  if (sides.length > 0) {
+    chosen = digit === 0 ? buttons.filter((input) => input.value === "tie")[0] : sides[digit - 1];
+  } else if (buttons.every((input) => /^-?\d+$/.test(input.value))) {
+    chosen = buttons.filter((input) => input.value === event.key)[0];
+  }
+  if (!chosen) return;
+  event.preventDefault();
+  chosen.checked = true;
+  (groups[groups.indexOf(group) + 1]?.querySelector("input") ?? form.querySelector("button"))?.focus();
+}
+
+/**
+ * Sends the form, and goes on only once the server has it on disk. Sending it twice records it once.
+ * @param {HTMLFormElement} form
+ */
+async function send(form) {
+  const button = form.querySelector("button");
+  const unsaved = document.getElementById("unsaved");
+  if (!button || !unsaved) return;
+  button.disabled = unsaved.hidden = true;
+  const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+  const reply = await fetch(form.action, { method: "POST", body, redirect: "manual", signal: AbortSignal.timeout(30000) }).catch(() => null);
+  if (reply?.type === "opaqueredirect") {
+    history.scrollRestoration = "manual";
+    location.replace(form.action);
+  } else if (reply && reply.status < 500 && reply.status !== 429) {
+    form.submit(); // to show the page that says what is wrong
+  } else {
+    button.disabled = unsaved.hidden = false;
+    button.focus();
+  }
+}
+
+for (const form of document.querySelectorAll("form")) {
+  const data = new FormData(form);
+  const clock = readingClock(`${form.action} ${data.get("page")} ${data.get("shown")}`);
+  document.addEventListener("keydown", (event) => answerByDigit(form, event));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const time = form.elements.namedItem("reading_ms");
+    if (time instanceof HTMLInputElement) time.value = String(clock());
+    void send(form);
+  });
+}

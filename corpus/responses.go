@@ -1,0 +1,46 @@
+package corpus
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/study"
+)
+
+// responseFiles lists nothing until the first participant has come.
+func (c *Corpus) responseFiles(dir string) ([]string, error) {
+	name := slashed(c.Responses)
+	if _, err := os.Stat(resolve(dir, name)); errors.Is(err, fs.ErrNotExist) {
+		c.matched = nil
+	} else {
+		c.matched = []string{name}
+	}
+	return c.matched, nil
+}
+
+// responseEntries gives one item, the file's whole lines. They are read here so that a mistake names the file.
+func (c *Corpus) responseEntries(files stage.Reader, add func(stage.Entry) error) error {
+	entry := stage.Entry{ID: idOf(path.Base(slashed(c.Responses))), Origin: slashed(c.Responses)}
+	for _, name := range c.matched {
+		file, err := files.Snapshot(name)
+		if err != nil {
+			return err
+		}
+		data, err := file.Bytes()
+		if err != nil {
+			return err
+		}
+		whole := study.Whole(data)
+		if err := (study.Ledger{}).Read(name, whole); err != nil {
+			return err
+		}
+		if entry.Value = file; len(whole) < len(data) {
+			files.Warn("%s: the last line is unfinished, and is left out", name)
+			entry.Value = stage.FromBytes(whole)
+		}
+	}
+	return add(entry)
+}

@@ -1,0 +1,176 @@
+package mixed
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/flow/flow/internal/stats"
+)
+
+// A Fit is a model at its REML estimates.
+type Fit struct {
+	// Variances has one for each factor. It is exactly 0 where the estimate is on the boundary.
+	Variances []float64
+	Residual  float64
+	// Criterion is minus twice the restricted log-likelihood.
+	Criterion float64
+
+	model *model
+	theta []float64
+	terms int
+}
+
+// REML fits the model.
+func REML(ctx context.Context, d Data) (*Fit, error) {
+	m, err := newModel(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	best := minimise(m.criterion, slices.Repeat([]float64{0.7}, len(d.Factors)), 0.4, 1e-3)
+	// A simplex can collapse short of the minimum, so a fresh one finishes.
+	best = minimise(m.criterion, best.at, 0.02, 1e-7)
+	for f := range best.at {
+		best.at[f] = bounded(best.at[f])
+		without := slices.Clone(best.at)
+		without[f] = 0
+		if value := m.criterion(without); value < best.value+1e-8 {
+			best = vertex{without, value}
+		}
+	}
+	fit := &Fit{model: m, theta: best.at, terms: len(d.X), Criterion: best.value, Residual: m.solve(best.at).residual / m.freedom()}
+	for _, theta := range best.at {
+		fit.Variances = append(fit.Variances, float64(theta*theta*fit.Residual))
+	}
+	return fit, ctx.Err()
+}
+
+// Share is a factor's part of the whole variance.
+func (f *Fit) Share(factor int) float64 {
+	return f.Variances[factor] / (stats.Sum(f.Variances) + f.Residual)
+}
+
+// ShareInterval is the 95% profile-likelihood interval of the first factor's Share, in a model that has others.
+func (f *Fit) ShareInterval() (low, high float64) {
+	const z = 1.959963984540054
+	excess := func(share float64) float64 {
+		best := minimise(func(others []float64) float64 {
+			rest := 1.0
+			for _, theta := range others {
+				rest += float64(bounded(theta) * bounded(theta))
+			}
+			return f.model.criterion(append([]float64{math.Sqrt(rest * share / (1 - share))}, others...))
+		}, f.theta[1:], 0.1, 1e-4)
+		// The root of the deviance is nearly straight, so few steps find the crossing.
+		return math.Sqrt(max(0, best.value-f.Criterion)) - z
+	}
+	share := f.Share(0)
+	return crossing(excess, share, -z, 0), crossing(excess, share, -z, max(share, 0.9999))
+}
+
+// A Coefficient is a fixed term's estimate, with Satterthwaite's degrees of freedom.
+type Coefficient struct {
+	Estimate, SE, DF float64
+}
+
+// P is the two-sided chance of so large an estimate if the term is 0.
+func (c Coefficient) P() float64 { return 2 * stats.StudentTail(math.Abs(c.Estimate/c.SE), c.DF) }
+
+// Interval is the 95% interval of the estimate.
+func (c Coefficient) Interval() (low, high float64) {
+	if math.IsNaN(c.DF) {
+		return c.DF, c.DF
+	}
+	below, above := 0.0, 1e6
+	for range 70 {
+		if t := float64((below + above) / 2); stats.StudentTail(t, c.DF) > 0.025 {
+			below = t
+		} else {
+			above = t
+		}
+	}
+	return c.Estimate - float64(above*c.SE), c.Estimate + float64(above*c.SE)
+}
+
+// Coefficients gives the intercept's and then each term's. A term that is a combination of earlier ones has NaN.
+func (f *Fit) Coefficients() []Coefficient {
+	m, nan := f.model, math.NaN()
+	all := slices.Repeat([]Coefficient{{nan, nan, nan}}, 1+f.terms)
+	at, around := m.solve(f.theta), f.neighbourhood()
+	for c := range 1 + len(m.kept) {
+		contrast, place, shift := make([]float64, 1+len(m.kept)), 0, 0.0
+		if contrast[c] = 1; c > 0 {
+			place = 1 + m.kept[c-1]
+		} else { // undo the centring
+			for i, mean := range m.means {
+				contrast[1+i] = -mean
+			}
+			shift = m.meanY
+		}
+		estimate, variance := at.contrast(contrast)
+		all[place] = Coefficient{estimate + shift, math.Sqrt(variance * f.Residual), around.freedom(contrast, variance)}
+	}
+	return all
+}
+
+// contrast gives a combination of the fixed terms, and its variance as a multiple of the residual one.
+func (s solution) contrast(weights []float64) (estimate, variance float64) {
+	rotated := slices.Clone(weights)
+	s.fixed.divide(rotated)
+	return stats.Dot(rotated, s.response), stats.Dot(rotated, rotated)
+}
+
+// A neighbourhood is the solutions a step to either side of the fit, along each theta that is off the boundary.
+type neighbourhood struct {
+	steps        []float64
+	above, below []solution
+	// curvature is the factorised Hessian of the criterion, in the logarithm of the residual variance and then those thetas.
+	curvature triangle
+}
+
+func (f *Fit) neighbourhood() neighbourhood {
+	var n neighbourhood
+	var free []int
+	for factor, theta := range f.theta {
+		if theta > 0 && theta < largestTheta {
+			free, n.steps = append(free, factor), append(n.steps, float64(1e-3*max(theta, 0.2)))
+		}
+	}
+	moved := func(sign float64, along ...int) solution {
+		theta := slices.Clone(f.theta)
+		for _, i := range along {
+			theta[free[i]] += float64(sign * n.steps[i])
+		}
+		return f.model.solve(theta)
+	}
+	value := func(s solution) float64 { return s.logDeterminant + s.residual/f.Residual }
+	centre := float64(2 * value(moved(0)))
+	bends := make([]float64, len(free))
+	n.curvature = newTriangle(1 + len(free))
+	n.curvature[0][0] = f.model.freedom()
+	for i, step := range n.steps {
+		above, below, row := moved(1, i), moved(-1, i), n.curvature[1+i]
+		n.above, n.below = append(n.above, above), append(n.below, below)
+		bends[i] = value(above) + value(below) - centre
+		row[0] = (below.residual - above.residual) / (2 * step * f.Residual)
+		row[1+i] = bends[i] / (step * step)
+		for j := range i {
+			both := value(moved(1, i, j)) + value(moved(-1, i, j)) - centre
+			row[1+j] = (both - bends[i] - bends[j]) / (2 * step * n.steps[j])
+		}
+	}
+	n.curvature.factorise(1e-5)
+	return n
+}
+
+// freedom is Satterthwaite's: 2 over the sampling variance of the logarithm of the contrast's variance.
+func (n neighbourhood) freedom(contrast []float64, variance float64) float64 {
+	gradient := []float64{1}
+	for i, step := range n.steps {
+		_, above := n.above[i].contrast(contrast)
+		_, below := n.below[i].contrast(contrast)
+		gradient = append(gradient, (above-below)/(2*step*variance))
+	}
+	n.curvature.divide(gradient)
+	return 1 / stats.Dot(gradient, gradient)
+}

@@ -1,0 +1,152 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+)
+
+// Start is the kind of the line that opens a sitting. Any other line has the kind of the step that it answers.
+const Start = "start"
+
+// A Line is one of the file of responses.
+type Line struct {
+	Version int       `json:"v"`
+	Study   string    `json:"study"`
+	Rater   string    `json:"rater"`
+	Time    time.Time `json:"time"`
+	Kind    string    `json:"kind"`
+
+	// Consent is the Hash of the text that was agreed to.
+	Consent string `json:"consent,omitempty"`
+	Steps   []Step `json:"steps,omitempty"`
+
+	// Order is the step's place in the sitting, from 1.
+	Order    int            `json:"order,omitempty"`
+	Item     string         `json:"item,omitempty"`
+	Position *float64       `json:"position,omitempty"`
+	Hash     string         `json:"hash,omitempty"`
+	First    string         `json:"first,omitempty"`
+	Answers  map[string]any `json:"answers,omitempty"`
+	// Ranges holds each scale's Range.
+	Ranges    map[string]string `json:"ranges,omitempty"`
+	ReadingMS int64             `json:"reading_ms,omitempty"`
+}
+
+// A Sitting is one rater's way through a study.
+type Sitting struct {
+	// Line is the one that opened it.
+	Line
+	// Responses has a place for each step, which is nil until the step is answered.
+	Responses []*Line
+}
+
+// Next returns the index of the step to show, or the number of steps if the sitting is over.
+func (s *Sitting) Next(d *Design) int {
+	next := s.reached()
+	for next < len(s.Steps) && d.Shown(s.Steps[next]) == nil {
+		next++
+	}
+	return next
+}
+
+// reached counts the steps up to the last that was answered.
+func (s *Sitting) reached() int {
+	count := len(s.Responses)
+	for count > 0 && s.Responses[count-1] == nil {
+		count--
+	}
+	return count
+}
+
+// Finished reports whether no step is left.
+func (s *Sitting) Finished(d *Design) bool { return s.Next(d) == len(s.Steps) }
+
+// LastHeard is the time of the latest line.
+func (s *Sitting) LastHeard() time.Time {
+	if count := s.reached(); count > 0 {
+		return s.Responses[count-1].Time
+	}
+	return s.Time
+}
+
+// A Ledger is the sittings of all studies in a file, by study and then by rater.
+type Ledger map[string]map[string]*Sitting
+
+// Read adds a file's lines. They may be in any order, and one that is there twice counts once, so copies can be joined.
+func (l Ledger) Read(name string, data []byte) error {
+	var responses []*Line
+	var numbers []int
+	err := EachLine(name, data, func(number int, line *Line) error {
+		if line.Kind == Start {
+			return l.Add(line)
+		}
+		responses, numbers = append(responses, line), append(numbers, number)
+		return nil
+	})
+	for i := 0; i < len(responses) && err == nil; i++ {
+		if err = l.Add(responses[i]); err != nil {
+			err = fmt.Errorf("%s:%d: %w", name, numbers[i], err)
+		}
+	}
+	return err
+}
+
+// Add takes one line, which must follow its sitting's start.
+func (l Ledger) Add(line *Line) error {
+	sitting := l[line.Study][line.Rater]
+	switch {
+	case line.Study == "" || line.Rater == "":
+		return errors.New("this line names no study or no rater")
+	case line.Kind == Start:
+		return l.start(line, sitting)
+	case sitting == nil:
+		return fmt.Errorf("no line starts the sitting of %s; to withdraw a rater, remove all of their lines", line.Rater)
+	case line.Order < 1 || line.Order > len(sitting.Steps):
+		return fmt.Errorf("the sitting of %s has no step %d", line.Rater, line.Order)
+	}
+	step, earlier := sitting.Steps[line.Order-1], sitting.Responses[line.Order-1]
+	switch {
+	case step.Kind != line.Kind || step.Item != line.Item || step.First != line.First:
+		return fmt.Errorf("this is not what %s was dealt as step %d", line.Rater, line.Order)
+	case earlier != nil && !reflect.DeepEqual(earlier, line):
+		return fmt.Errorf("another line gives %s another response at step %d", line.Rater, line.Order)
+	}
+	if err := checkAnswers(line); err != nil {
+		return err
+	}
+	sitting.Responses[line.Order-1] = line
+	return nil
+}
+
+func (l Ledger) start(line *Line, earlier *Sitting) error {
+	switch {
+	case len(line.Steps) == 0:
+		return errors.New("this sitting has no steps")
+	case earlier != nil && !reflect.DeepEqual(&earlier.Line, line):
+		return fmt.Errorf("another line starts another sitting of %s", line.Rater)
+	case earlier != nil:
+		return nil
+	case l[line.Study] == nil:
+		l[line.Study] = map[string]*Sitting{}
+	}
+	l[line.Study][line.Rater] = &Sitting{Line: *line, Responses: make([]*Line, len(line.Steps))}
+	return nil
+}
+
+func checkAnswers(line *Line) error {
+	if len(line.Answers) == 0 {
+		return errors.New("this response has no answers")
+	}
+	for _, answer := range line.Answers {
+		if _, isNumber := answer.(float64); line.First == "" && !isNumber {
+			return errors.New("an answer in this line is not a number")
+		}
+		if line.First != "" && !slices.Contains([]any{SideA, SideB, Tie}, answer) {
+			return errors.New("an answer in this line is not a, b or tie")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package study
+
+import "strings"
+
+// Phrases are the words of the pages that are not the study's own. A design's Wording replaces them by name.
+var Phrases = map[string]string{
+	"agree":      "I have read this, and I agree to take part.",
+	"begin":      "Begin",
+	"decline":    "If you do not agree, close this page. Nothing has been recorded.",
+	"progress":   "Page {page} of {pages}",
+	"help":       "Instructions",
+	"practice":   "Practice",
+	"suggested":  "Suggested answers",
+	"topic":      "Topic",
+	"first":      "Text 1",
+	"second":     "Text 2",
+	"tie":        "No difference",
+	"better":     "Of which text is this more true: {definition}?",
+	"overall":    "Which text is better on the whole?",
+	"check":      "This page checks that you are reading. For “{question}”, please answer “{answer}”. Any other questions may be answered as you like.",
+	"next":       "Next",
+	"saved":      "Each answer is saved as you go. Your link brings you back to this place.",
+	"incomplete": "Please answer every question.",
+	"changed":    "This page was changed while you read it. Please read it again.",
+	"unsaved":    "Your answer could not be saved. Please wait a moment and try again.",
+	"thanks":     "Thank you",
+	"finished":   "You have finished, and all of your answers are saved.",
+	"code":       "Your completion code",
+	"return":     "Submit the code and leave",
+	"closed":     "This study takes no more participants.",
+	"no_id":      "This link lacks a valid participant id. Please use the link that you were given.",
+}
+
+// Say returns a phrase, with each {name} replaced by the value that follows the name.
+func (d *Design) Say(phrase string, values ...string) string {
+	text, own := d.Wording[phrase]
+	if !own {
+		text = Phrases[phrase]
+	}
+	for i := 0; i < len(values); i += 2 {
+		text = strings.ReplaceAll(text, "{"+values[i]+"}", values[i+1])
+	}
+	return text
+}

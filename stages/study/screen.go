@@ -1,0 +1,213 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/internal/study"
+	"github.com/flow/flow/table"
+)
+
+// ScreenKind is the "screen" stage.
+func ScreenKind() stage.Kind {
+	return stage.Kind{
+		Name:    "screen",
+		Version: 1,
+		Summary: "Read a study's responses, and keep those that pass quality control.",
+		Doc: "A response to a text that has since changed is set aside and counted. With no responses yet, the tables are empty, " +
+			"and the summary's `status` is `pending`. See [Reader studies](study.md#quality-control).",
+		New: func() stage.Stage { return &Screen{RepeatWithin: 2, MinSeconds: 4} },
+	}
+}
+
+// Screen holds the stage's parameters.
+type Screen struct {
+	Study        stage.Input `flow:"study,required" doc:"A study or pair_study stage."`
+	Responses    stage.Input `flow:"responses,required" doc:"A corpus with responses set. flow serve appends to its file."`
+	FailedChecks int         `flow:"failed_checks" min:"0" doc:"How many attention checks a rater may get wrong."`
+	RepeatWithin float64     `flow:"repeat_within" min:"0" doc:"How far a repeat may be from the first rating, on the first scale."`
+	MinSeconds   float64     `flow:"min_seconds" min:"0" doc:"The least median reading time."`
+	Exclude      []string    `flow:"exclude" doc:"Anonymous ids of raters to leave out, such as your own trials."`
+}
+
+// Spec implements stage.Stage.
+func (s *Screen) Spec() stage.Spec {
+	return stage.Spec{Gather: true, Whole: []stage.Input{s.Study, s.Responses}, Results: []stage.Result{
+		{Name: "answers", Role: "study-answers", Doc: "What is kept. Of ratings: `rater`, `item`, `order`, `reading_ms`, each scale, and the item's labels. " +
+			"Of pairs: `rater`, `pair`, `order`, `reading_ms`, `criterion`, `first` and `winner`."},
+		{Name: "summary", Role: "study-summary", Doc: "One row: `status`, and the raters and responses of each outcome."},
+		{Name: "raters", Role: study.RatersRole, Doc: "For each rater: `status` (passed, failed, unfinished or excluded), the `reason`, and the figures behind it."},
+		{Name: "items", Role: "study-items", Doc: "For each item: how many `raters` are kept, each scale's mean, and its labels."},
+		{Name: "retest", Role: "study-retest", Doc: "For each question, how the repeats of passing raters agree with their first answers."},
+		{Name: "responses", Role: "study-responses", Doc: "Every response, with the `status` that says whether it is kept, or why not."},
+	}}
+}
+
+// What becomes of a rater, and of a response.
+const (
+	passed     = study.Passed
+	failed     = study.Failed
+	unfinished = study.Unfinished
+	excluded   = study.Excluded
+
+	kept     = "kept"
+	changed  = "changed"
+	removed  = "removed"
+	rescaled = "rescaled"
+	screened = "screened"
+)
+
+// A summary has one of these.
+const (
+	pending = "pending"
+	ok      = "ok"
+)
+
+// A rater is a sitting, and what quality control made of it.
+type rater struct {
+	*study.Sitting
+	status, reason       string
+	answered             int
+	checks, failedChecks int
+	repeatGap, seconds   float64
+	// repeats holds each first response and its repeat.
+	repeats [][2]*study.Line
+}
+
+// Run implements stage.Stage.
+func (s *Screen) Run(_ context.Context, t stage.Task) error {
+	var d study.Design
+	item, err := stage.One(t, s.Study)
+	if err != nil {
+		return err
+	}
+	if item.Value.JSON(&d) != nil || len(d.Questions) == 0 {
+		return errors.New("study must be a study or pair_study stage")
+	}
+	ledger := study.Ledger{}
+	for _, file := range t.Items(s.Responses) {
+		text, err := file.Value.Text()
+		if err != nil {
+			return fmt.Errorf(`responses: %w; it must be a corpus with responses = "FILE"`, err)
+		}
+		if err := ledger.Read(file.ID, []byte(text)); err != nil {
+			return err
+		}
+	}
+	sittings := ledger[d.Name]
+	if len(sittings) == 0 && len(ledger) > 0 {
+		t.Warn("the file has no response to the study %q, only to %q", d.Name, slices.Sorted(maps.Keys(ledger)))
+	}
+	for _, name := range s.Exclude {
+		if sittings[name] == nil {
+			t.Warn("exclude: there is no rater %q; `flow participants` lists the anonymous ids", name)
+		}
+	}
+	var raters []*rater
+	for _, name := range slices.Sorted(maps.Keys(sittings)) {
+		raters = append(raters, s.judge(&d, sittings[name]))
+	}
+	return newScreening(&d, raters).emit(t)
+}
+
+func (s *Screen) judge(d *study.Design, sitting *study.Sitting) *rater {
+	r := measure(d, sitting)
+	var faults []string
+	if r.failedChecks > s.FailedChecks {
+		faults = append(faults, fmt.Sprintf("%d of %d checks wrong", r.failedChecks, r.checks))
+	}
+	if r.repeatGap > s.RepeatWithin+1e-9 {
+		faults = append(faults, fmt.Sprintf("repeat off by %.6g", r.repeatGap))
+	}
+	if r.seconds < s.MinSeconds {
+		faults = append(faults, "median reading time "+table.Format(r.seconds)+" s")
+	}
+	switch {
+	case slices.Contains(s.Exclude, sitting.Rater):
+		r.status = excluded
+	case !sitting.Finished(d):
+		r.status = unfinished
+	case len(faults) > 0:
+		r.status, r.reason = failed, strings.Join(faults, "; ")
+	default:
+		r.status = passed
+	}
+	return r
+}
+
+func measure(d *study.Design, sitting *study.Sitting) *rater {
+	r := &rater{Sitting: sitting}
+	first := map[string]*study.Line{}
+	var times, gaps []float64
+	for i, line := range sitting.Responses {
+		if line == nil {
+			continue
+		}
+		r.answered++
+		switch earlier := first[line.Item]; line.Kind {
+		case study.CheckStep:
+			r.checks++
+			for name, expected := range sitting.Steps[i].Expect {
+				if line.Answers[name] != expected {
+					r.failedChecks++
+				}
+			}
+		case study.ItemStep:
+			first[line.Item], times = line, append(times, float64(line.ReadingMS))
+		case study.RepeatStep:
+			if earlier != nil && earlier.Hash == line.Hash && maps.Equal(earlier.Ranges, line.Ranges) {
+				name := d.Questions[0].Name
+				r.repeats, gaps = append(r.repeats, [2]*study.Line{earlier, line}), append(gaps, math.Abs(number(line.Answers[name])-number(earlier.Answers[name])))
+			}
+		}
+	}
+	_, r.repeatGap = stats.Range(gaps)
+	r.seconds = stats.Median(times) / 1000
+	return r
+}
+
+func number(cell any) float64 {
+	if value, isNumber := cell.(float64); isNumber {
+		return value
+	}
+	return math.NaN()
+}
+
+// outcome says whether a response is kept, or else why not.
+func outcome(d *study.Design, r *rater, line *study.Line) string {
+	item := d.Item(line.Item)
+	switch {
+	case line.Kind != study.ItemStep:
+		return line.Kind
+	case item == nil:
+		return removed
+	case item.Hash != line.Hash:
+		return changed
+	case !sameScales(d, line):
+		return rescaled
+	case r.status != passed:
+		return screened
+	}
+	return kept
+}
+
+// sameScales reports whether the response answers any of today's questions, and each on today's range.
+func sameScales(d *study.Design, line *study.Line) bool {
+	answered := false
+	for _, q := range d.Questions {
+		if line.Answers[q.Name] == nil {
+			continue
+		}
+		if answered = true; !d.Pairs && line.Ranges[q.Name] != q.Range() {
+			return false
+		}
+	}
+	return answered
+}

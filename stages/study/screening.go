@@ -1,0 +1,193 @@
+package study
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/internal/study"
+)
+
+// responseColumns are those that stand beside the scales in some table, so that no scale may have their names.
+var responseColumns = []string{"rater", "raters", "order", "kind", "item", "status", "hash", "first", "time", "reading_ms"}
+
+// A screening is the tables that a screen stage gives.
+type screening struct {
+	*study.Design
+	raters []*rater
+	// counts tallies raters by status, and responses by outcome.
+	counts    map[string]int
+	kept      []*study.Line
+	responses *stage.Table
+
+	questions, labels []string
+}
+
+func newScreening(d *study.Design, raters []*rater) *screening {
+	s := &screening{Design: d, raters: raters, counts: map[string]int{}}
+	for _, q := range d.Questions {
+		s.questions = append(s.questions, q.Name)
+	}
+	s.findLabels()
+	s.responses = stage.NewTable("rater", "order", "kind", "item", "status", "hash", "time", "reading_ms", "first", "answers")
+	for _, r := range raters {
+		s.counts[r.status]++
+		for _, line := range r.Responses {
+			if line == nil {
+				continue
+			}
+			status := outcome(d, r, line)
+			if s.counts[status]++; status == kept {
+				s.kept = append(s.kept, line)
+			}
+			s.responses.Append(line.Rater, line.Order, line.Kind, orMissing(line.Item), status, line.Hash,
+				line.Time.UTC().Format(time.RFC3339), line.ReadingMS, orMissing(line.First), line.Answers)
+		}
+	}
+	return s
+}
+
+func orMissing(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+// findLabels lists the items' labels, but for those whose names other columns have.
+func (s *screening) findLabels() {
+	names := map[string]bool{}
+	for _, item := range s.Items {
+		for name := range item.Labels {
+			names[name] = true
+		}
+	}
+	s.labels = slices.DeleteFunc(slices.Sorted(maps.Keys(names)), func(name string) bool {
+		return slices.Contains(responseColumns, name) || slices.Contains(s.questions, name)
+	})
+}
+
+func (s *screening) withLabels(cells []any, item *study.Item) []any {
+	for _, name := range s.labels {
+		cells = append(cells, orMissing(item.Labels[name]))
+	}
+	return cells
+}
+
+func (s *screening) emit(t stage.Task) error {
+	if aside := s.counts[changed] + s.counts[removed] + s.counts[rescaled]; aside > 0 {
+		t.Warn("%d responses are set aside: %d to a text that has changed, %d to an item that is gone, and %d on other scales",
+			aside, s.counts[changed], s.counts[removed], s.counts[rescaled])
+	}
+	answers := s.ratings
+	if s.Pairs {
+		answers = s.ballots
+	}
+	items := s.items()
+	return errors.Join(
+		stage.EmitTable(t, "answers", answers()), stage.EmitTable(t, "summary", s.summary(items)), stage.EmitTable(t, "raters", s.raterRows()),
+		stage.EmitTable(t, "items", items), stage.EmitTable(t, "retest", s.retest()), stage.EmitTable(t, "responses", s.responses),
+	)
+}
+
+func (s *screening) ratings() *stage.Table {
+	rows := stage.NewTable(slices.Concat([]string{"rater", "item", "order", "reading_ms"}, s.questions, s.labels)...)
+	for _, line := range s.kept {
+		cells := []any{line.Rater, line.Item, line.Order, line.ReadingMS}
+		for _, name := range s.questions {
+			cells = append(cells, line.Answers[name])
+		}
+		rows.Append(s.withLabels(cells, s.Item(line.Item))...)
+	}
+	readNumbers(rows, s.labels)
+	return rows
+}
+
+func (s *screening) ballots() *stage.Table {
+	rows := stage.NewTable("rater", "pair", "order", "reading_ms", "criterion", "first", "winner")
+	for _, line := range s.kept {
+		for _, name := range s.questions {
+			if winner := line.Answers[name]; winner != nil {
+				rows.Append(line.Rater, line.Item, line.Order, line.ReadingMS, name, line.First, winner)
+			}
+		}
+	}
+	return rows
+}
+
+func (s *screening) items() *stage.Table {
+	scales, lines := s.questions, map[string][]*study.Line{}
+	if s.Pairs {
+		scales = nil
+	}
+	for _, line := range s.kept {
+		lines[line.Item] = append(lines[line.Item], line)
+	}
+	rows := stage.NewTable(slices.Concat([]string{"item", "raters"}, scales, s.labels)...)
+	for _, item := range s.Items {
+		cells := []any{item.ID, len(lines[item.ID])}
+		for _, name := range scales {
+			var values []float64
+			for _, line := range lines[item.ID] {
+				values = append(values, number(line.Answers[name]))
+			}
+			cells = append(cells, stats.Mean(values))
+		}
+		rows.Append(s.withLabels(cells, &item)...)
+	}
+	readNumbers(rows, s.labels)
+	return rows
+}
+
+func statusOf(ready bool) string {
+	if ready {
+		return ok
+	}
+	return pending
+}
+
+func (s *screening) summary(items *stage.Table) *stage.Table {
+	rated, c := 0, s.counts
+	for _, row := range items.Rows {
+		if number(row[1]) > 0 {
+			rated++
+		}
+	}
+	rows := stage.NewTable("study", "status", "raters", passed, failed, unfinished, excluded, "responses", kept, screened, changed, removed, rescaled, "items", "items_rated")
+	rows.Append(s.Name, statusOf(c[kept] > 0), len(s.raters), c[passed], c[failed], c[unfinished], c[excluded],
+		c[kept]+c[screened]+c[changed]+c[removed]+c[rescaled], c[kept], c[screened], c[changed], c[removed], c[rescaled], len(s.Items), rated)
+	return rows
+}
+
+func (s *screening) raterRows() *stage.Table {
+	rows := stage.NewTable("rater", "status", "reason", "pages", "answered", "checks", "failed_checks", "repeat_gap", "median_seconds")
+	for _, r := range s.raters {
+		rows.Append(r.Rater, r.status, orMissing(r.reason), len(r.Steps), r.answered, r.checks, r.failedChecks, r.repeatGap, r.seconds)
+	}
+	return rows
+}
+
+func (s *screening) retest() *stage.Table {
+	rows := stage.NewTable("question", "status", "n", "exact", "mean_gap", "rho")
+	for _, name := range s.questions {
+		var same, gaps, first, again []float64
+		for _, r := range s.raters {
+			for _, both := range r.repeats {
+				a, b := both[0].Answers[name], both[1].Answers[name]
+				if a == nil || b == nil || outcome(s.Design, r, both[0]) != kept {
+					continue
+				}
+				if same = append(same, 0); a == b {
+					same[len(same)-1] = 1
+				}
+				gaps, first, again = append(gaps, math.Abs(number(a)-number(b))), append(first, number(a)), append(again, number(b))
+			}
+		}
+		rows.Append(name, statusOf(len(same) > 0), len(same), stats.Mean(same), stats.Mean(gaps), stats.Spearman(first, again))
+	}
+	return rows
+}
