@@ -5,9 +5,10 @@ LDFLAGS := -X github.com/flow/flow/internal/version.commit=$(COMMIT)
 
 .PHONY: run build test atlas atlas-full docs
 
-# The starter pipeline, on twelve short stories.
+# The starter pipeline, on twelve short stories, and its pages.
 run: build
 	bin/flow run pipelines/starter.hcl
+	bin/flow report pipelines/starter.hcl
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/flow ./cmd/flow
