@@ -31,6 +31,7 @@ var benchmarks = []benchmark{
 	{"stream", "a 1 GB item through exec", stream},
 	{"worker", "10,000 items through a worker", worker},
 	{"age", "the 500th run on a store, beside the 5th", age},
+	{"pages", "the longest story and a table of 100,000 rows, in flow serve", pages},
 	{"calls", "model calls, live at 100 ms and replayed", modelCalls},
 	{"gpt2", "GPT-2's surprisal, beside PyTorch", gpt2},
 	{"minilm", "MiniLM's embeddings, beside sentence-transformers", minilm},

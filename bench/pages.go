@@ -1,0 +1,156 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// pagesPipeline measures a story under all of the Atlas's schemes.
+const pagesPipeline = `corpus "story" {
+  files = %q
+}
+
+stage "segment" "cut" {
+  for_each = {
+    bins40    = { scheme = "bins", bins = 40, words = null }
+    bins20    = { scheme = "bins", bins = 20, words = null }
+    paragraph = { scheme = "paragraph", bins = null, words = null }
+    sentence  = { scheme = "sentence", bins = null, words = null }
+    window200 = { scheme = "window", bins = null, words = 200 }
+    window400 = { scheme = "window", bins = null, words = 400 }
+  }
+
+  input  = corpus.story
+  scheme = each.value.scheme
+  bins   = each.value.bins
+  words  = each.value.words
+}
+
+stage "feature" "cut" {
+  for_each = segment.cut
+
+  input = each.value
+}
+
+stage "rate" "cut" {
+  for_each = segment.cut
+
+  input    = each.value
+  features = feature.cut[each.key]
+  rater    = "lexicon"
+}
+
+corpus "rows" {
+  table = "rows.csv"
+  whole = true
+}
+`
+
+// pages times two pages of flow serve: on a server that has just started, and again.
+func pages(s *session) error {
+	story, err := s.longestStory()
+	if err != nil {
+		return err
+	}
+	rows := s.size(100_000)
+	var csv strings.Builder
+	csv.WriteString("word,count,share,group,note\n")
+	for i := range rows {
+		fmt.Fprintf(&csv, "word%d,%d,%.6f,g%d,a few words on row %d\n", i*7919%rows, i*31%1000, float64(i*104729%rows)/float64(rows), i%7, i)
+	}
+	if err := writeFile(filepath.Join(s.dir, "rows.csv"), csv.String()); err != nil {
+		return err
+	}
+	if err := writeFile(filepath.Join(s.dir, "pages.hcl"), fmt.Sprintf(pagesPipeline, "texts/"+story+".txt")); err != nil {
+		return err
+	}
+	if _, err := s.runFlow(s.dir, "pages.hcl", anyTasks); err != nil {
+		return err
+	}
+	s.settle()
+	s.printf("| page | first request | the server's CPU, with its start | later requests |\n|---|--:|--:|--:|\n")
+	var targets []target
+	for _, page := range []struct{ name, path, holds string }{
+		{story, "stories/" + story, `id="reading"`},
+		{"the middle of the table", "tables/corpus.rows?page=500", "a few words on row"},
+		{"the table, sorted", "tables/corpus.rows?sort=share", `aria-sort="ascending"`},
+		{"the table, filtered", "tables/corpus.rows?q=g3", "<td>g3"},
+	} {
+		first, later, err := s.timePage(page.path, page.holds)
+		if err != nil {
+			return fmt.Errorf("%s: %w", page.path, err)
+		}
+		s.printf("| %s | %s | %s | %s |\n", page.name, seconds(first.wall), seconds(first.cpu), seconds(later))
+		targets = append(targets, atMost(page.name+", first, in ms", 1000*first.wall.Seconds(), 100), atMost(page.name+", later, in ms", 1000*later.Seconds(), 100))
+	}
+	s.judge(targets...)
+	return nil
+}
+
+func (s *session) longestStory() (id string, _ error) {
+	stories, err := s.exportStories()
+	var most int64
+	for _, story := range stories {
+		if info, err := os.Stat(story); err == nil && info.Size() > most {
+			id, most = strings.TrimSuffix(filepath.Base(story), ".txt"), info.Size()
+		}
+	}
+	return id, err
+}
+
+func (s *session) timePage(path, holds string) (first cost, later time.Duration, _ error) {
+	firsts, err := compare(s.repeats, func() (cost, error) {
+		times, cpu, err := s.request(path, holds, 1)
+		return cost{wall: times[0], cpu: cpu}, err
+	})
+	if err != nil {
+		return cost{}, 0, err
+	}
+	times, _, err := s.request(path, holds, 1+s.repeats)
+	return firsts[0], median(times[1:]), err
+}
+
+// request starts a server, and asks it for one page so many times. The pauses let it close the store, as between a reader's clicks.
+func (s *session) request(path, holds string, n int) (times []time.Duration, cpu time.Duration, _ error) {
+	times = make([]time.Duration, n)
+	cmd := exec.CommandContext(s.ctx, s.flow, "serve", "pages.hcl", "--json", "--addr", "127.0.0.1:0")
+	cmd.Dir, cmd.Env = s.dir, append(cmd.Environ(), "FLOW_STORE=", "FLOW_TOKEN=")
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return times, 0, err
+	}
+	var announced struct{ URL string }
+	err = json.NewDecoder(stdout).Decode(&announced)
+	for i := 0; i < n && err == nil; i++ {
+		time.Sleep(100 * time.Millisecond)
+		began := time.Now()
+		err = fetch(announced.URL+path, holds)
+		times[i] = time.Since(began)
+	}
+	_ = cmd.Process.Kill()
+	_ = cmd.Wait() // it was killed
+	return times, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), err
+}
+
+func fetch(url, holds string) error {
+	reply, err := http.Get(url)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	if err == nil && !strings.Contains(string(body), holds) {
+		err = fmt.Errorf("the page lacks %q: %.500s", holds, body)
+	}
+	return err
+}
