@@ -30,9 +30,9 @@ func init() {
 }
 
 // startServer returns once flow serve listens on a free loopback port. kill is SIGKILL.
-func startServer(dir string, args ...string) (base string, kill func(), err error) {
+func startServer(dir, token string, args ...string) (base string, kill func(), err error) {
 	cmd := exec.Command("flow", append([]string{"serve", "--json", "--addr", "127.0.0.1:0"}, args...)...)
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "FLOW_TOKEN="+token)
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -53,7 +53,7 @@ func startServer(dir string, args ...string) (base string, kill func(), err erro
 }
 
 func serveCommand(ts *testscript.TestScript, _ bool, args []string) {
-	base, kill, err := startServer(ts.MkAbs("."), args...)
+	base, kill, err := startServer(ts.MkAbs("."), ts.Getenv("FLOW_TOKEN"), args...)
 	ts.Check(err)
 	ts.Defer(kill)
 	ts.Setenv("SERVER", base)
@@ -200,7 +200,7 @@ func TestKillLosesAndDoublesNoResponse(t *testing.T) {
 		defer restarting.Unlock()
 		kill()
 		// With a host, the server is as it is in public: rates are limited, and only the study is open.
-		base, next, err := startServer(dir, "--host", "study.example")
+		base, next, err := startServer(dir, "", "--host", "study.example")
 		if err != nil {
 			t.Error(err)
 			return
