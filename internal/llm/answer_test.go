@@ -43,6 +43,13 @@ func TestASchemaThatOnlyRefersToItselfIsRefused(t *testing.T) {
 	}
 }
 
+func TestABrokenBoundIsPutInPlainNumbers(t *testing.T) {
+	schema, _ := CompileSchema([]byte(`{"properties":{"p":{"maximum":1}}}`))
+	if err := schema.Check([]byte(`{"p": 1.1}`)); err == nil || err.Error() != "p: maximum: 1.1 is greater than 1" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestPacer(t *testing.T) {
 	for name, c := range map[string]struct {
 		requests, tokens int

@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
@@ -114,9 +117,30 @@ func (s *Schema) Check(document []byte) error {
 	}
 	if err := s.resolved.Validate(value); err != nil {
 		problem := strings.NewReplacer("validating root: ", "", "validating /properties/", "", "/properties/", ".").Replace(err.Error())
-		return errors.New(Clip(problem, maxErrorText))
+		return errors.New(Clip(plainNumbers(problem), maxErrorText))
 	}
 	return nil
+}
+
+var boundBroken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(-?\d+/\d+)( is (?:greater|less) than (?:or equal to )?)(-?\d+\.\d+)`)
+})
+
+// plainNumbers rewrites the validator's "3/2 is greater than 1.000000", which the user and the model both read.
+func plainNumbers(problem string) string {
+	parts := boundBroken().FindStringSubmatch(problem)
+	if parts == nil {
+		return problem
+	}
+	plain := func(number string) string {
+		exact, ok := new(big.Rat).SetString(number)
+		if !ok {
+			return number
+		}
+		value, _ := exact.Float64()
+		return fmt.Sprint(value)
+	}
+	return strings.Replace(problem, parts[0], plain(parts[1])+parts[2]+plain(parts[3]), 1)
 }
 
 // isJSON also bounds the nesting, which gjson does not.
