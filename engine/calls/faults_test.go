@@ -18,6 +18,7 @@ const three = `{"score": 3}`
 func TestWhatServersReallySend(t *testing.T) {
 	good := answer{Content: three}
 	filter := `{"error":{"code":"content_filter","message":"The response was filtered","innererror":{"code":"ResponsibleAIPolicyViolation"}}}`
+	moderation := `{"error":{"code":403,"message":"small requires moderation. Your input was flagged for \"violence\""}}`
 	for name, c := range map[string]struct {
 		// answers are given in turn, and the last from then on.
 		answers []answer
@@ -27,6 +28,7 @@ func TestWhatServersReallySend(t *testing.T) {
 	}{
 		"rate limit":            {answers: []answer{{Status: 429, Header: http.Header{"Retry-After-Ms": {"5"}}}, {Status: 429}, good}, sent: 3},
 		"server errors":         {answers: []answer{{Status: 500}, {Status: 502, Body: "<html>Bad gateway"}, {Status: 529}, good}, sent: 4},
+		"slow gateway":          {answers: []answer{{Status: 504, Body: "Too long a wait"}, {Status: 408, Body: "It took too long"}, good}, sent: 3},
 		"cut connection":        {answers: []answer{{Cut: true}, good}, sent: 2},
 		"garbled body":          {answers: []answer{{Body: `{"choices":[`}, {Body: `{"choices":[]}`}, good}, sent: 3},
 		"error with status 200": {answers: []answer{{Body: `{"error":{"code":502,"message":"upstream"}}`}, good}, sent: 2},
@@ -49,6 +51,7 @@ func TestWhatServersReallySend(t *testing.T) {
 		"cap ignored":         {answers: []answer{{Content: three, OutputTokens: 422}}, sent: 1, warning: "422 tokens under a cap of 20"},
 		"refusal":             {answers: []answer{{Refusal: "I can't."}}, sent: 1, status: stage.StatusRefused},
 		"filter as a 400":     {answers: []answer{{Status: 400, Body: filter}}, sent: 1, status: stage.StatusFiltered},
+		"filter as a 403":     {answers: []answer{{Status: 403, Body: moderation}}, sent: 1, status: stage.StatusFiltered},
 		"filter as a finish":  {answers: []answer{{Null: true, Finish: "content_filter"}}, sent: 1, status: stage.StatusFiltered},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,6 +72,46 @@ func TestWhatServersReallySend(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAReplyIsRecordedAsItCame(t *testing.T) {
+	for _, a := range []answer{{Content: "hm</think>" + three}, {Null: true, Reasoning: three}} {
+		l := newLab(t, always(a))
+		l.run(Options{}, 1, score("a"))
+		entries, err := List(l.store, l.file)
+		if err != nil || len(entries) != 1 {
+			t.Fatalf("%d records: %v", len(entries), err)
+		}
+		if got := entries[0].Answer; (got.Content == nil) != a.Null || (!a.Null && *got.Content != a.Content) || got.Reasoning != a.Reasoning {
+			t.Errorf("recorded %+v of %+v", got, a)
+		}
+	}
+}
+
+func TestTheCapGoesUnderTheNameThatTheServerReads(t *testing.T) {
+	for _, c := range []struct{ provider, setting, want string }{
+		{"openai", "auto", "max_tokens"}, // not OpenAI's own address, so perhaps Ollama
+		{"openai", "max_completion_tokens", "max_completion_tokens"},
+		{"azure", "auto", "max_completion_tokens"},
+	} {
+		l := newLab(t, nil)
+		l.config.Provider, l.config.MaxTokensField = c.provider, c.setting
+		l.run(Options{}, 1, score("a"))
+		if body := l.server.Calls()[0].Body; body.Get(c.want).Int() != 20 || strings.Count(body.Raw, `"max_`) != 1 {
+			t.Errorf("%v sent %s", c, body.Raw)
+		}
+	}
+}
+
+func TestRetryAfterIsObeyedAndShown(t *testing.T) {
+	l := newLab(t, func(c asked) answer {
+		return map[bool]answer{true: {Status: 429, Header: http.Header{"Retry-After": {"0.1"}}}}[c.Try == 1]
+	})
+	l.run(Options{}, 2, score("a"))
+	if calls := l.server.Calls(); calls[1].Began.Sub(calls[0].Began) < 100*time.Millisecond {
+		t.Error("it did not wait")
+	}
+	l.wantWarning("; waiting")
 }
 
 func TestAHangTimesOut(t *testing.T) {
@@ -149,6 +192,7 @@ func TestAMissingKeyIsNamedOnlyWhenNeeded(t *testing.T) {
 func TestOneCallsFailureSparesTheRest(t *testing.T) {
 	for want, a := range map[string]answer{
 		"maximum context length": {Status: 400, Body: `{"error":{"message":"This model's maximum context length is 4096 tokens"}}`},
+		"too large to process":   {Status: 500, Body: `{"error":{"message":"input is too large to process"}}`},
 		"quota for a minute":     {Status: 429, Body: `{"error":{"message":"Request too large for small on tokens per min"}}`},
 		"tried 9 times":          {Status: 500},
 	} {

@@ -60,9 +60,12 @@ func TestWhatIsInTheKey(t *testing.T) {
 			r.Attempts, r.Sample, r.Check = 5, 1, func(stage.Reply) error { return nil }
 		},
 	}, {
-		"name":        func(c *stage.ModelConfig, _ *stage.Request) { c.Name = "large" },
-		"revision":    func(c *stage.ModelConfig, _ *stage.Request) { c.Revision = "2" },
-		"extra body":  func(c *stage.ModelConfig, _ *stage.Request) { c.ExtraBody = map[string]any{"top_p": 0.5} },
+		"name":       func(c *stage.ModelConfig, _ *stage.Request) { c.Name = "large" },
+		"revision":   func(c *stage.ModelConfig, _ *stage.Request) { c.Revision = "2" },
+		"extra body": func(c *stage.ModelConfig, _ *stage.Request) { c.ExtraBody = map[string]any{"top_p": 0.5} },
+		"thinking off": func(c *stage.ModelConfig, _ *stage.Request) {
+			c.ExtraBody = map[string]any{"chat_template_kwargs": map[string]any{"enable_thinking": false}}
+		},
 		"omit":        func(c *stage.ModelConfig, _ *stage.Request) { c.Omit = []string{"temperature"} },
 		"temperature": func(_ *stage.ModelConfig, r *stage.Request) { r.Temperature = 0.8 },
 		"sample":      func(_ *stage.ModelConfig, r *stage.Request) { r.Sample = 2 },

@@ -15,13 +15,13 @@ import (
 var (
 	firstPause   = 250 * time.Millisecond
 	longestPause = 30 * time.Second
+	// noticeablePause is a wait that the user is told of.
+	noticeablePause = 5 * time.Second
 )
 
 const (
 	// longestRetryAfter is the most that a server's Retry-After is obeyed for.
 	longestRetryAfter = 5 * time.Minute
-	// noticeablePause is a wait that the user is told of.
-	noticeablePause = 5 * time.Second
 	// timeToWrite is how long a call keeps its slot while its reply is saved. That is enough
 	// for the write, which a killed process does not lose, and a slow sync leaves no server idle.
 	timeToWrite = time.Millisecond

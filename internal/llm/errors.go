@@ -99,10 +99,13 @@ func (s Settings) statusError(status int, header http.Header, body []byte) *Erro
 		return e
 	}
 
+	// A timeout that "took too long" is no long prompt. llama.cpp gives a long one a 500.
+	aboutTheRequest := status <= http.StatusInternalServerError && status != http.StatusTooManyRequests && !mentions("took too long", "taking too long")
+
 	switch {
 	case status/100 == 3:
 		return fail(Fatal, "it redirects, and flow sends a key nowhere else: set base_url to the new address")
-	case status < 500 && mentions("content_filter", "content_policy", "responsibleaipolicyviolation", "invalid_prompt", "content filtering policy"):
+	case status < 500 && mentions("content_filter", "content_policy", "responsibleaipolicyviolation", "invalid_prompt", "content filtering policy", "input was flagged"):
 		return &Error{Class: blocked, Message: said}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return fail(Fatal, "check the key")
@@ -113,7 +116,7 @@ func (s Settings) statusError(status int, header http.Header, body []byte) *Erro
 	case status == http.StatusTooManyRequests && mentions("request too large"):
 		return fail(TooLong, "it is larger than the account's quota for a minute")
 	case status == http.StatusRequestEntityTooLarge,
-		status != http.StatusTooManyRequests && mentions("context_length", "context length", "context size", "context window", "too long", "too large"):
+		aboutTheRequest && mentions("context_length", "context length", "context size", "context window", "too long", "too large"):
 		return fail(TooLong, "")
 	case status == http.StatusNotImplemented:
 		return fail(Fatal, "")
