@@ -96,6 +96,9 @@ func (p *Progress) Counted(name string, counts history.Counts, expected int) {
 // Progress implements sched.Observer.
 func (p *Progress) Progress(name, id string, done, total int, note string) {
 	p.update(name, func(s *stageProgress) {
+		if total > 0 {
+			note = fmt.Sprintf("%d/%d %s", done, total, note)
+		}
 		s.note = strings.TrimSpace(id + " " + note)
 		if total <= 0 || done >= total {
 			delete(s.tasks, id)
