@@ -3,10 +3,13 @@
 llama=$FLOW_CI_TOOLS/llama
 export FLOW_GGUF=$llama/SmolLM2-135M-Instruct-Q8_0.gguf
 
-[ -x "$llama/env/bin/llama-server" ] || micromamba create -q -y -p "$llama/env" -c conda-forge 'llama.cpp=*=cpu*'
+[ -x "$llama/env/bin/llama-server" ] || micromamba create -q -y -p "$llama/env" -c conda-forge 'llama.cpp=*=cpu*' &
+server=$!
 if [ ! -f "$FLOW_GGUF" ]; then
 	python3 -m venv "$llama/venv"
-	"$llama/venv/bin/pip" install -q gguf huggingface_hub safetensors ml_dtypes
-	"$llama/venv/bin/python" scripts/smollm_to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct "$FLOW_GGUF"
+	"$llama/venv/bin/pip" install -q --no-compile gguf huggingface_hub safetensors ml_dtypes
+	"$llama/venv/bin/python" scripts/smollm_to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct "$FLOW_GGUF.part"
+	mv "$FLOW_GGUF.part" "$FLOW_GGUF"
 fi
-PATH=$PATH:$llama/env/bin go test -tags services -count=1 -run '^TestLlama$' ./tests
+wait "$server"
+PATH=$PATH:$llama/env/bin go test -tags services -vet=off -count=1 -run '^TestLlama$' ./tests

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/flow/flow/corpus"
@@ -22,9 +21,13 @@ import (
 
 func TestRealModelsMatchHuggingFace(t *testing.T) {
 	oracle := neuraltest.Read("../../internal/neural/testdata/real.json")
-	stories := sync.OnceValue(func() map[string]string { return readStories(t) })
+	stories := readStories(t)
+	if len(stories) != 92 {
+		t.Fatalf("read %d stories", len(stories))
+	}
 	for name, want := range oracle.Models {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			source, err := neural.Find(t.Context(), hub.FromEnv(), ".", name, "")
 			if err != nil {
 				t.Fatal(err)
@@ -33,10 +36,7 @@ func TestRealModelsMatchHuggingFace(t *testing.T) {
 			if want.Stories == nil {
 				return
 			}
-			if len(stories()) != 92 {
-				t.Fatalf("read %d stories", len(stories()))
-			}
-			for id, text := range stories() {
+			for id, text := range stories {
 				ids := strings.Trim(fmt.Sprint(token.IDs(tokenizer.Encode(text))), "[]")
 				if got := fmt.Sprintf("%x", sha256.Sum256([]byte(ids)))[:16]; got != want.Stories[id] {
 					t.Errorf("%s has other tokens; if its text has changed, run oracle.py again", id)

@@ -1,0 +1,169 @@
+# How far a model's ratings of suspense hold when the question is put otherwise. See docs/battery.md.
+#
+# The defaults are a small run whose replies are committed, so it needs no model.
+# For the full design: flow run pipelines/battery.hcl --var-file pipelines/battery-full.vars
+
+variable "manifest" {
+  description = "The corpus. It must have the label genre."
+  type        = path
+  default     = "../corpus/starter/manifest.yaml"
+}
+
+variable "stories" {
+  description = "How many of the chosen stories to rate, drawn by the seed; null for all."
+  type        = number
+  default     = 1
+}
+
+variable "max_words" {
+  description = "Leave out chosen stories that are longer, for a slow model."
+  type        = number
+  default     = null
+}
+
+variable "bins" {
+  type    = number
+  default = 10
+}
+
+variable "model" {
+  description = "The rater's name."
+  type        = string
+  default     = "SmolLM2-360M-Instruct-Q8_0.gguf"
+}
+
+variable "second_model" {
+  description = "Another model of the same provider, as a further condition."
+  type        = string
+  default     = null
+}
+
+variable "provider" {
+  type    = string
+  default = "llama"
+}
+
+variable "base_url" {
+  type    = string
+  default = null
+}
+
+variable "extra_body" {
+  description = "Further fields for each request."
+  type        = any
+  default     = null
+}
+
+variable "concurrency" {
+  description = "Calls at once."
+  type        = number
+  default     = 4
+}
+
+variable "seed" {
+  type    = number
+  default = 1
+}
+
+variable "out" {
+  type    = path
+  default = "out/battery"
+}
+
+corpus "stories" {
+  manifest = var.manifest
+}
+
+model "rater" {
+  for_each = { for role, name in { main = var.model, second = var.second_model } : role => name if name != null }
+
+  provider    = var.provider
+  name        = each.value
+  base_url    = var.base_url
+  extra_body  = var.extra_body
+  concurrency = var.concurrency
+}
+
+# The shortest and the median story of each genre.
+stage "select" "chosen" {
+  input = corpus.stories
+  per   = ["genre"]
+  rank  = length(words(text))
+  pick  = ["first", "median"]
+}
+
+stage "select" "drawn" {
+  input = select.chosen
+  where = var.max_words == null ? true : length(words(text)) <= var.max_words
+  count = var.stories
+  seed  = var.seed
+}
+
+stage "segment" "bins" {
+  input = select.drawn
+  bins  = var.bins
+}
+
+stage "rate" "main" {
+  input = segment.bins
+  rater = "model"
+  model = model.rater["main"]
+}
+
+locals {
+  conditions = {
+    defined           = { prompt = "defined" }
+    contextual        = { prompt = "contextual" }
+    warm_1            = { temperature = 0.8, sample = 1 }
+    warm_2            = { temperature = 0.8, sample = 2 }
+    true_position     = { position = "true" }
+    shuffled_position = { position = "shuffled" }
+    second_model      = { model = "second" }
+  }
+}
+
+stage "rate" "condition" {
+  for_each = { for name, c in local.conditions : name => c if name != "second_model" || var.second_model != null }
+
+  input       = segment.bins
+  rater       = "model"
+  model       = model.rater[lookup(each.value, "model", "main")]
+  prompt      = lookup(each.value, "prompt", "plain")
+  temperature = lookup(each.value, "temperature", 0)
+  sample      = lookup(each.value, "sample", 1)
+  position    = lookup(each.value, "position", "none")
+  seed        = var.seed
+}
+
+stage "battery" "checks" {
+  title      = "Reliability of ratings by ${var.model}"
+  main       = rate.main
+  conditions = rate.condition
+  pairs      = { warm_2 = "warm_1" }
+}
+
+# The same comparisons, with intervals and chance-corrected figures.
+stage "agree" "conditions" {
+  raters    = merge({ main = rate.main }, rate.condition)
+  reference = "main"
+  seed      = var.seed
+}
+
+output "report" {
+  value = battery.checks.report
+  path  = "${var.out}/report.md"
+}
+
+output "table" {
+  for_each = {
+    conditions = battery.checks.conditions
+    coverage   = battery.checks.coverage
+    histogram  = battery.checks.histogram
+    cues       = battery.checks.cues
+    agreement  = agree.conditions.pairs
+    ratings    = rate.main
+  }
+
+  value = each.value
+  path  = "${var.out}/${each.key}.csv"
+}
