@@ -1,0 +1,100 @@
+package tests
+
+import (
+	"fmt"
+	"html"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func init() { commands["get"], commands["links"], commands["browse"] = get, links, browse }
+
+func get(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) >= 2, "get STATUS PATH [HEADER=VALUE...]")
+	request, err := http.NewRequest(http.MethodGet, ts.Getenv("SERVER")+args[1], nil)
+	ts.Check(err)
+	for _, header := range args[2:] {
+		name, value, _ := strings.Cut(header, "=")
+		if request.Header.Set(name, value); name == "Host" {
+			request.Host = value
+		}
+	}
+	reply, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	ts.Check(err)
+	defer reply.Body.Close()
+	ts.Check(reply.Header.Write(ts.Stderr()))
+	_, err = io.Copy(ts.Stdout(), reply.Body)
+	if ts.Check(err); strconv.Itoa(reply.StatusCode) != args[0] {
+		ts.Fatalf("the status is %d", reply.StatusCode)
+	}
+}
+
+// links checks that every address in a report is relative and leads to a file, and to its anchor.
+func links(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 1, "links DIR")
+	address, seen := regexp.MustCompile(`(?:href|src)="([^"]*)"`), 0
+	ts.Check(filepath.WalkDir(ts.MkAbs(args[0]), func(page string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(page) != ".html" {
+			return err
+		}
+		for _, found := range address.FindAllStringSubmatch(ts.ReadFile(page), -1) {
+			to, err := url.Parse(html.UnescapeString(found[1]))
+			if ts.Check(err); to.Host == "www.gutenberg.org" || strings.HasPrefix(found[1], "#") {
+				continue
+			}
+			data, err := os.ReadFile(filepath.Join(filepath.Dir(page), to.Path))
+			if seen++; err != nil || !strings.HasPrefix(found[1], "./") || to.Fragment != "" && !strings.Contains(string(data), `id="`+to.Fragment+`"`) {
+				return fmt.Errorf("%s has the dead link %q", page, found[1])
+			}
+		}
+		return nil
+	}))
+	if seen == 0 {
+		ts.Fatalf("there are no links")
+	}
+}
+
+// browse asks for a page from several clients without a pause, until the script ends.
+func browse(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 1, "browse PATH")
+	page, done := ts.Getenv("SERVER")+args[0], make(chan struct{})
+	var clients sync.WaitGroup
+	failures := make(chan error, 3)
+	for range cap(failures) {
+		clients.Go(func() {
+			for {
+				reply, err := http.Get(page)
+				if err == nil {
+					if _ = reply.Body.Close(); reply.StatusCode != http.StatusOK {
+						err = fmt.Errorf("%s: %s", page, reply.Status)
+					}
+				}
+				select {
+				case <-done:
+					return
+				default:
+					if err != nil {
+						failures <- err
+						return
+					}
+				}
+			}
+		})
+	}
+	ts.Defer(func() {
+		close(done)
+		if clients.Wait(); len(failures) > 0 {
+			ts.Fatalf("%v", <-failures)
+		}
+	})
+}
