@@ -91,12 +91,12 @@ func Commands(nodes []*lang.Node, live bool) []unpacked.Command {
 			commands, seen[c] = append(commands, c), true
 		}
 	}
-	for _, node := range nodes {
+	for _, node := range lang.WithCalled(nodes) {
 		if commander, ok := node.Stage.(stage.Commander); ok {
 			for _, command := range commander.Commands() {
 				add(node.Name, command)
 			}
-		} else if node.Spec.External {
+		} else if node.Stage != nil && node.Stage.Spec().External { // its own, not that of a stage that it calls
 			add(node.Name, fmt.Sprintf("runs the programs of a %s stage, with %q", node.Kind, node.Params))
 		}
 		for _, use := range node.Models {

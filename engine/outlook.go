@@ -38,7 +38,7 @@ func (o *outlook) of(node *lang.Node) (sum calls.Forecast, complete bool, err er
 	if err != nil {
 		return sum, false, err
 	}
-	rehearses := !slices.ContainsFunc(node.Models, func(use lang.ModelUse) bool { return use.Model.Config.Provider == "local" })
+	rehearses := !node.Spec.External && !slices.ContainsFunc(node.Models, func(use lang.ModelUse) bool { return use.Model.Config.Provider == "local" })
 	for _, t := range tasks {
 		if t.State != item.Pending {
 			continue

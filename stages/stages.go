@@ -47,6 +47,7 @@ func Builtin() []stage.Kind {
 		study.ReliabilityKind(),
 		study.ValidityKind(),
 		study.MixedKind(),
+		eipe.GenerateKind(),
 		agree.Kind(),
 		compare.Kind(),
 		summary.Kind(),
@@ -58,6 +59,7 @@ func Builtin() []stage.Kind {
 		items.SelectKind(),
 		items.LabelKind(),
 		items.ConcatKind(),
+		items.ArgumentKind(),
 		tables.Kind(),
 	}
 }

@@ -43,7 +43,12 @@ func (d *Desk) ForTask(ctx context.Context, stageName string, models []lang.Mode
 func (s *Session) Uses() []Use {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Compact(slices.SortedFunc(slices.Values(s.uses), compareUses))
+	return SortUses(s.uses)
+}
+
+// SortUses returns a sorted copy, with each use once.
+func SortUses(uses []Use) []Use {
+	return slices.Compact(slices.SortedFunc(slices.Values(uses), compareUses))
 }
 
 // Model implements stage.Models.

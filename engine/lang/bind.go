@@ -21,7 +21,7 @@ func (d *decoder) bind(node *Node, params, defaults any) {
 	for _, f := range schemaOf(given.Type()) {
 		usual := fallback.FieldByIndex(f.index)
 		text := jsonText(canonical(f.name, given.FieldByIndex(f.index), usual, f, note))
-		if f.unkeyed || f.typ == inputType || f.typ == fileType || f.typ == modelType {
+		if f.unkeyed || f.typ == inputType || f.typ == fileType || f.typ == modelType || f.typ == funcType {
 			continue
 		}
 		node.Defaults[f.name] = jsonText(canonical(f.name, usual, usual, f, nil))
@@ -42,6 +42,10 @@ func (d *decoder) bindHandle(node *Node, path string, value reflect.Value, f *fi
 		if ok && !slices.ContainsFunc(node.Inputs, func(input Input) bool { return input.Param == string(handle) }) {
 			node.Inputs = append(node.Inputs, Input{Param: string(handle), Ref: ref})
 		}
+	case stage.Func:
+		if ref, ok := d.inputs[stage.Input(handle)]; ok {
+			d.bindFunc(node, path, ref)
+		}
 	case stage.Model:
 		if model, ok := d.models[handle]; ok {
 			node.Models = append(node.Models, ModelUse{Param: string(handle), Model: model})
@@ -58,14 +62,14 @@ func (d *decoder) bindHandle(node *Node, path string, value reflect.Value, f *fi
 	}
 }
 
-// A handleFunc is shown each Input, File and Model in a parameter.
+// A handleFunc is shown each Input, File, Model and Func in a parameter.
 type handleFunc func(path string, handle reflect.Value, f *field)
 
 // canonical gives a parameter as JSON holds it. A struct shows only the fields that differ
 // from those of usual, so that a field added in a later release changes no key.
 func canonical(path string, v, usual reflect.Value, f *field, note handleFunc) any {
 	switch t := v.Type(); {
-	case t == inputType || t == fileType || t == modelType:
+	case t == inputType || t == fileType || t == modelType || t == funcType:
 		if v.String() == "" {
 			return nil
 		}

@@ -223,7 +223,7 @@ func firstError(first, second error) error {
 // textFor gives a string, or the handle or source that one of the engine's parameter types holds.
 func (d *decoder) textFor(path string, value any, t reflect.Type, f *field) (string, error) {
 	switch t {
-	case inputType:
+	case inputType, funcType:
 		c, ok := value.(collection)
 		if !ok {
 			return "", expectedCollection(value)

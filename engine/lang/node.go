@@ -47,8 +47,9 @@ func (in *instance) stage() (any, error) {
 	}
 	node.Spec = params.Spec()
 	for i, input := range node.Inputs {
-		node.Inputs[i].Whole = slices.Contains(node.Spec.Whole, stage.Input(input.Param))
+		node.Inputs[i].Whole = input.Whole || slices.Contains(node.Spec.Whole, stage.Input(input.Param))
 	}
+	node.inheritFromFuncs()
 	if node.GroupBy != "" && !node.Spec.Gather {
 		d.failAt("group_by", fmt.Errorf("this %s stage runs on each item alone; group_by belongs on a stage that gathers", kind.Name))
 	}

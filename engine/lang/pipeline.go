@@ -55,6 +55,7 @@ type Node struct {
 	Inputs []Input
 	Files  []File
 	Models []ModelUse
+	Funcs  []Func
 
 	GroupBy string
 	// Join is "", "inner" or "left".

@@ -151,7 +151,8 @@ func defaultSource(value reflect.Value, f *field) string {
 }
 
 var engineTypeNames = map[reflect.Type]string{
-	inputType: "collection", fileType: "file", pathType: "path", exprType: "expression", modelType: "model", sweepType: "list or map of collections",
+	inputType: "collection", fileType: "file", pathType: "path", exprType: "expression", modelType: "model",
+	funcType: "chain of stages", sweepType: "list or map of collections",
 }
 
 func typeName(t reflect.Type) string {

@@ -31,6 +31,7 @@ var (
 	pathType  = reflect.TypeFor[stage.Path]()
 	exprType  = reflect.TypeFor[stage.Expr]()
 	modelType = reflect.TypeFor[stage.Model]()
+	funcType  = reflect.TypeFor[stage.Func]()
 	sweepType = reflect.TypeFor[stage.Sweep]()
 
 	schemas sync.Map

@@ -129,7 +129,7 @@ func (r *runner) rehearses() bool {
 			return false
 		}
 	}
-	return r.node.Source != nil || len(r.node.Models) > 0 && !r.node.Spec.External
+	return r.node.Source != nil || r.node.Spec.Argument || len(r.node.Models) > 0 && !r.node.Spec.External
 }
 
 func (r *runner) deliver(l landing) {

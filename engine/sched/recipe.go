@@ -2,6 +2,8 @@ package sched
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"strconv"
 
 	"github.com/flow/flow/engine/calls"
@@ -49,15 +51,33 @@ func Prepare(ctx context.Context, s *task.Stage, cache *snapshot.Cache, desk *ca
 		}
 	}
 
+	programs = map[string]string{}
+	for _, f := range s.Node.Funcs {
+		steps := make([]*task.Stage, len(f.Steps))
+		for i, step := range f.Steps {
+			steps[i] = &task.Stage{Node: step.Node, Host: s.Host}
+			own, err := Prepare(ctx, steps[i], cache, desk, root)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", step.Node.Name, err)
+			}
+			maps.Copy(programs, own)
+			ingredients = append(ingredients, key.Ingredient{
+				Class: key.Fact, Name: fmt.Sprintf("%s, step %d", f.Param, i+1), Value: step.String() + " " + steps[i].Recipe.String(),
+			})
+		}
+		s.Steps = append(s.Steps, steps)
+	}
+
 	prober, ok := s.Node.Stage.(stage.Prober)
 	if !ok {
-		return nil, nil
+		return programs, nil
 	}
 	facts, err := prober.Probe(ctx, files)
 	for name, value := range facts.Keyed {
 		ingredients = append(ingredients, key.Ingredient{Class: key.Fact, Name: name, Value: value})
 	}
-	return facts.Programs, err
+	maps.Copy(programs, facts.Programs)
+	return programs, err
 }
 
 func (r *runner) makeRecipe(ctx context.Context) error {

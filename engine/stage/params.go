@@ -21,6 +21,11 @@ type (
 
 	// A Model is a model block. It holds a handle, and is keyed by the model's identity.
 	Model string
+
+	// A Func is a chain of per-item stages that starts at one whose Spec says Argument. The
+	// pipeline names the chain's last result. It holds a handle to give to Task.Call, and is keyed
+	// by all that its stages are. As a Model, the handle names the first model that they use.
+	Func string
 )
 
 // A Sweep takes several collections: a list, a map, or a stage or module with for_each.

@@ -18,7 +18,7 @@
 //	block     on a struct or a slice of structs: written as nested blocks
 //
 // A field may be a string, bool, int or float64; an Input, File, Path, Expr,
-// Sweep or Model; any (a JSON-like value); or a pointer (nil is unset), slice,
+// Sweep, Model or Func; any (a JSON-like value); or a pointer (nil is unset), slice,
 // string-keyed map or struct of those. An embedded struct's fields count as the outer one's.
 //
 // Only parameters that differ from the defaults are keyed. A new parameter whose
@@ -66,6 +66,8 @@ type Spec struct {
 	Results []Result
 	// Splits says that a task gives items under ids of its own, or none.
 	Splits bool
+	// Argument says that the stage gives no items, and stands for the value that a Func is called with.
+	Argument bool
 	// External says that tasks run programs, which may depend on what they did not declare.
 	External bool
 	// Inexact says that floats may differ in their last bits between processors.

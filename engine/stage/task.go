@@ -51,6 +51,10 @@ type Task interface {
 	// laid over the inherited ones. A value that came from Items is not copied.
 	Emit(result string, item Item) error
 
+	// Call passes a value, with no id or labels, through a chain of stages, and returns what comes out.
+	// Nothing of it is cached but the replies of models. Its errors are returned as those of Models are.
+	Call(Func, Value) (Value, error)
+
 	// Shared returns what create made for this stage in this run, such as a parsed
 	// lexicon or a pool of processes. If that is an io.Closer, it is closed after
 	// the last task. It must not let one task's input reach another's result.

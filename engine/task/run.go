@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/flow/flow/engine/calls"
 	"github.com/flow/flow/engine/item"
 )
 
@@ -67,7 +68,7 @@ func (t *view) finish(err error) (Outcome, error) {
 	defer t.mu.Unlock()
 	outcome := t.outcome
 	if t.session != nil {
-		outcome.Uses = t.session.Uses()
+		outcome.Uses = calls.SortUses(append(outcome.Uses, t.session.Uses()...))
 	}
 	if log := t.log.bytes(); len(log) > 0 {
 		digest, putErr := t.host.Put(log)

@@ -4,6 +4,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -45,20 +46,25 @@ type Stage struct {
 	Host        Host
 	// Depth is the length of the longest path to the node.
 	Depth int
+	// Steps holds a Stage for each step of each of the node's Funcs.
+	Steps [][]*Stage
 
 	sharedMu sync.Mutex
 	shared   any
 }
 
 // Close ends what the tasks shared.
-func (s *Stage) Close() error {
+func (s *Stage) Close() (err error) {
+	for _, step := range slices.Concat(s.Steps...) {
+		err = errors.Join(err, step.Close())
+	}
 	s.sharedMu.Lock()
 	defer s.sharedMu.Unlock()
 	if closer, ok := s.shared.(io.Closer); ok {
 		s.shared = nil
-		return closer.Close()
+		return errors.Join(err, closer.Close())
 	}
-	return nil
+	return err
 }
 
 // Work is one task: a stage, and the items of each of its inputs.

@@ -56,6 +56,7 @@ func TestFunctions(t *testing.T) {
 	expect(t, true, map[string]string{
 		`[round(2.5), round(-2.5), round(1.005, 2), pow(10, 3), pow(4, 0.5), log(1000, 10), round(log(exp(2)), 12)]`:                      `[3,-3,1.01,1000,2,3,2]`,
 		`[median([4, 1, 9, 2]), quantile([1, 2, 4, 9], 0.25), round(sd([1, 2, 4, 9]), 9), sum([for i in range(10) : 0.1])]`:               `[3,1.75,3.559026084,1]`,
+		`[round(margin([1, 2, 4, 9]), 6), margin([1])]`:                                                                                   `[5.663205,null]`,
 		`[round(pearson([1, 2, 4, null], [1, 3, 2, 7]), 9), round(spearman([1, 2, 2, 4], [1, 3, 2, 9]), 9)]`:                              `[0.327326835,0.948683298]`,
 		`[range(3), range(3, 1), range(0, 0.4, 0.1), range(0), length(range(5000))]`:                                                      `[[0,1,2],[3,2],[0,0.1,0.2,0.3],[],5000]`,
 		`[sort([10, 9]), sort(["b", "B"]), distinct([1, "1", 1]), compact(["", null, "a"]), toset([2, 1, 2]), one([]), index([5, 6], 6)]`: `[[9,10],["B","b"],[1,"1"],["a"],[1,2],null,1]`,

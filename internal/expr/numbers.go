@@ -31,6 +31,7 @@ func numberFunctions() map[string]builtin {
 		"sum":      unary(numbers, sum),
 		"mean":     unary(numbers, summary(1, mean)),
 		"sd":       unary(numbers, summary(2, sd)),
+		"margin":   unary(numbers, summary(2, stats.Margin)),
 		"median":   unary(numbers, summary(1, func(xs []float64) float64 { return quantile(xs, 0.5) })),
 		"quantile": binary(numbers, Number, quantileOf),
 		"pearson":  correlation(stats.Pearson),

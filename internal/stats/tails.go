@@ -23,6 +23,25 @@ func StudentTail(t, df float64) float64 {
 	return beyond
 }
 
+// StudentCritical is the t that a two-sided 95% interval takes, with df degrees of freedom.
+func StudentCritical(df int) float64 {
+	low, high := 1.9, 13.0
+	for range 50 {
+		if middle := (low + high) / 2; StudentTail(middle, float64(df)) > 0.025 {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return high
+}
+
+// Margin is half the width of Student's 95% interval for the mean.
+func Margin(values []float64) float64 {
+	n := Count(values)
+	return StudentCritical(n-1) * SD(values) / math.Sqrt(float64(n))
+}
+
 // FTail is the chance that an F variable with df1 and df2 degrees of freedom exceeds f.
 func FTail(f, df1, df2 float64) float64 {
 	switch {

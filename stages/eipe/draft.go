@@ -26,6 +26,17 @@ func proseForm(words int, last bool) form {
 	return form{tokens: 7*words/4 + 30}
 }
 
+// passageForm holds a steered passage closer to its length, since one that runs on moves all later ones off their place on the curve.
+func (n *Infer) passageForm(words int, last bool) form {
+	switch {
+	case n.Steer == nil:
+		return proseForm(words, last)
+	case last:
+		return form{tokens: 2*words + 10}
+	}
+	return form{tokens: 3*words/2 + 10}
+}
+
 // draftIn judges a reply as what follows the text before it.
 func (s *story) draftIn(reply stage.Reply, before string, words int) draft {
 	d := draft{text: strings.TrimSpace(reply.Text), cut: reply.Status == stage.StatusTruncated}
@@ -59,8 +70,11 @@ func (s *story) drafts(p *passage, requests ...stage.Request) ([]draft, error) {
 }
 
 func (s *story) stepName(p *passage) string {
-	if s.Writer == "direct" {
+	switch s.Writer {
+	case "direct":
 		return fmt.Sprintf("writing with %d demonstrations", len(s.shown))
+	case "generate":
+		return "writing the " + s.Narrative
 	}
 	return fmt.Sprintf("writing passage %d of %d", p.number, len(s.passages))
 }

@@ -81,7 +81,8 @@ func (l *Learn) Forecast(p stage.Prospect) stage.Outlook {
 func (n *Infer) Forecast(p stage.Prospect) stage.Outlook {
 	const mostShown = 20
 	var calls []stage.Calls
-	plan := meanTokens(p.Sizes[n.Plans], 0)
+	// A rehearsal has counted the first calls that go out side by side.
+	plan, rehearsed := meanTokens(p.Sizes[n.Plans], 0), 1
 	// A planner that exists also holds what it does not show.
 	shown := min(meanTokens(p.Sizes[n.Planner], 0), mostShown*planForm(n.MaxNodes).tokens/2)
 	switch {
@@ -91,6 +92,9 @@ func (n *Infer) Forecast(p stage.Prospect) stage.Outlook {
 	case n.Planner != "" && len(p.Sizes[n.Overrides]) == 0:
 		plan = n.MaxNodes * likelyNodeTokens
 		calls = append(calls, estimate(cmp.Or(n.PlannerModel, n.Model), exactly(1), span{shown / 2, 2 * shown}, span{plan / 2, planForm(n.MaxNodes).tokens}))
+	case n.Steer != nil && n.Plans == "" && len(p.Sizes[n.Overrides]) == 0:
+		plan = n.steps() * likelyNodeTokens
+		calls = append(calls, estimate(cmp.Or(n.PlannerModel, n.Model), exactly(1), exactly(5*n.steps()), span{plan, 3 * plan}))
 	}
 	switch steps := n.steps(); {
 	case n.Writer == "direct" && n.Examples == "":
@@ -98,17 +102,47 @@ func (n *Infer) Forecast(p stage.Prospect) stage.Outlook {
 	case n.Writer == "recurrent":
 		summary, note := n.memoryCharacters()
 		passage, memory := tokensInWords(n.Words/steps), (summary+note)/bytesPerToken
-		calls = append(calls,
-			estimate(n.Model, exactly(steps), span{plan + passage, plan + passage + (1+n.Recall)*memory}, n.proseTokens(n.Words/steps)),
-			estimate(n.Model, exactly(steps-1), span{passage, plan + passage + memory}, span{memory / 3, memory * 3 / 2}))
+		if len(calls) == 0 && n.Steer != nil {
+			rehearsed = n.Steer.Candidates
+		}
+		calls = append(calls, estimate(n.Model, n.draftCount(), span{plan + passage, plan + passage + (1+n.Recall)*memory}, n.proseTokens(n.Words/steps)))
+		if n.Memory {
+			calls = append(calls, estimate(n.Model, exactly(steps-1), span{passage, plan + passage + memory}, span{memory / 3, memory * 3 / 2}))
+		}
+		if n.Steer != nil && n.Steer.Rater != "" {
+			calls = append(calls, estimate(stage.Model(n.Steer.Rater), n.draftCount(), span{passage, 2 * passage}, span{20, 200}))
+		}
 	}
 	if first := slices.IndexFunc(calls, func(c stage.Calls) bool { return c.Count[0] > 0 }); p.Rehearsed && first >= 0 {
-		calls[first].Count = exactly(calls[first].Count[0] - 1)
+		calls[first].Count = span{calls[first].Count[0] - rehearsed, calls[first].Count[1] - rehearsed}
 	}
 	if n.Embedder != "" {
-		calls = append(calls, stage.Calls{Model: n.Embedder, Count: span{0, 2 * n.steps()}, InputTokens: span{30, 300}})
+		texts := 2 * n.steps()
+		if n.Steer != nil {
+			texts += n.steps() + n.draftCount()[1]
+		}
+		calls = append(calls, stage.Calls{Model: n.Embedder, Count: span{0, texts}, InputTokens: span{30, 300}})
 	}
 	return stage.Outlook{Calls: calls, Sizes: map[string]int64{"plans": int64(plan * bytesPerToken), "stories": int64(n.Words * bytesPerWord)}}
+}
+
+// draftCount runs, for a steered story, up to every round and revision that it may take.
+func (n *Infer) draftCount() span {
+	steps := n.steps()
+	if n.Steer == nil {
+		return exactly(steps)
+	}
+	return span{steps * n.Steer.Candidates, (steps*n.Attempts + min(steps, n.Steer.Revise)) * n.Steer.Candidates}
+}
+
+// Forecast implements stage.Forecaster.
+func (g *Generate) Forecast(p stage.Prospect) stage.Outlook {
+	count := span{1, g.Attempts}
+	if p.Rehearsed {
+		count = span{0, g.Attempts - 1}
+	}
+	calls := estimate(g.Model, count, exactly(0), span{min(g.Words[0], g.form().tokens), g.form().tokens})
+	return stage.Outlook{Calls: []stage.Calls{calls}, Sizes: map[string]int64{"stories": int64(g.Words[1] * bytesPerWord)}}
 }
 
 func (n *Infer) proseTokens(words int) span {

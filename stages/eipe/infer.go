@@ -20,11 +20,12 @@ func InferKind() stage.Kind {
 		Summary: "Plan a narrative on each topic, and write it.",
 		Doc: "The plan comes from `overrides`, `plans` or `planner`, the first that has one; with none, the writer has only the topic. " +
 			"One stage with `writer = \"none\"` and another that takes its `plans` keep the two steps apart. " +
-			"An empty plan or a story that loops fails its item. See [EIPE-text](eipe.md#infer).",
+			"An empty plan or a story that loops fails its item. See [EIPE-text](eipe.md#infer). " +
+			"With a `steer` block it writes to a suspense curve, and has the further results `target` and `drafts`: see [Steering](steering.md).",
 		New: func() stage.Stage {
 			return &Infer{
 				Prompting: defaultPrompting(), MaxNodes: 40, Writer: "recurrent", Words: 4500, PassageWords: 250,
-				Recall: 2, MaxRepetition: 0.5, Temperature: 0.8, Sample: 1,
+				Memory: true, Recall: 2, MaxRepetition: 0.5, Temperature: 0.8, Sample: 1,
 			}
 		},
 	}
@@ -46,36 +47,47 @@ type Infer struct {
 	Writer        string  `flow:"writer" enum:"recurrent,direct,none" doc:"Write passage by passage with a memory, write all in one call, or only plan."`
 	Words         int     `flow:"words" min:"20" max:"1000000" doc:"The length to aim at."`
 	PassageWords  int     `flow:"passage_words" min:"20" max:"10000" doc:"For recurrent: the length of a passage."`
+	Memory        bool    `flow:"memory" doc:"For recurrent: sum up after each passage. Without, a step is one call and sees only the passage before, which may do for a short story."`
 	Recall        int     `flow:"recall" min:"0" max:"100" doc:"For recurrent: how many earlier summaries are retrieved for each passage."`
 	Replan        bool    `flow:"replan" doc:"For recurrent: after each passage, let the writer reword the nodes still to come."`
 	MaxRepetition float64 `flow:"max_repetition" min:"0" max:"1" doc:"A passage is asked for again if more than this share of its runs of four words have been written before."`
 	Temperature   float64 `flow:"temperature" min:"0" max:"2" doc:"For plans and prose."`
 	Sample        int     `flow:"sample" min:"1" doc:"Which independent try this is. Another number plans and writes anew."`
+
+	Steer *Steer `flow:"steer,block" doc:"Write to a suspense curve."`
 	Prompting
+}
+
+func storyResults() []stage.Result {
+	return []stage.Result{
+		{Name: "stories", Role: "stories", Doc: "The narrative, as plain text."},
+		{Name: "pages", Role: "story-pages", Doc: "The narrative under its topic, as Markdown."},
+		{Name: "summary", Role: "story-summary", Doc: "One row: words, passages, drafts, repetition, and whether the model ended the story itself."},
+	}
 }
 
 // Spec implements stage.Stage.
 func (n *Infer) Spec() stage.Spec {
-	spec := stage.Spec{Whole: present(n.Planner, n.Examples), Results: []stage.Result{
-		{Name: "stories", Role: "stories", Doc: "The narrative, as plain text."},
-		{Name: "pages", Role: "story-pages", Doc: "The narrative under its topic, as Markdown."},
-		{Name: "summary", Role: "story-summary", Doc: "One row: words, passages, drafts, repetition, and whether the model ended the story itself."},
+	spec := stage.Spec{Whole: present(n.Planner, n.Examples), Results: append(storyResults(), []stage.Result{
 		{Name: "passages", Role: "passages", Doc: "A row for each passage: its nodes, instruction, text and the summary after it."},
 		{Name: "plans", Role: "plans", Doc: "The plan as an outline, or an empty text if there is none. It is the first result when writer is none."},
 		{Name: "demonstrations", Role: "demonstrations", Doc: "A row for each demonstration that was shown."},
-	}}
+	}...)}
 	if n.Writer == "none" {
 		spec.Results = spec.Results[4:]
 	}
 	if n.Planner != "" {
 		spec.Labels = []string{stage.IDLabel}
 	}
+	if n.Steer != nil {
+		n.Steer.extend(&spec, n.Writer != "none")
+	}
 	return spec
 }
 
 // Validate implements stage.Validator.
 func (n *Infer) Validate() error {
-	errs := []error{n.checkPrompts("passage", "memory", "direct")}
+	errs := []error{n.checkPrompts("passage", "memory", "direct", "level", "beats")}
 	refuse := func(mistaken bool, param, message string) {
 		if mistaken {
 			errs = append(errs, stage.Invalid(param, "%s", message))
@@ -84,14 +96,24 @@ func (n *Infer) Validate() error {
 	refuse(n.Topics == "" && n.Plans == "", "topics", "give topics, plans or both")
 	refuse(n.Plans != "" && n.Planner != "", "planner", "takes the place of plans: give one of the two")
 	refuse(n.Examples != "" && (n.Writer != "direct" || n.Planner == ""), "examples", `needs writer = "direct", and a planner to choose among them`)
-	refuse(n.Writer == "none" && n.Planner == "" && n.Plans == "", "writer", `"none" needs a planner or plans`)
+	refuse(n.Writer == "none" && n.Planner == "" && n.Plans == "" && n.Steer == nil, "writer", `"none" needs a planner, plans or steer`)
 	refuse(n.Replan && (n.Writer != "recurrent" || n.Planner == "" && n.Plans == ""), "replan", "needs the recurrent writer, and a planner or plans")
+	refuse(n.Replan && !n.Memory, "replan", "needs memory")
+	if n.Steer != nil {
+		refuse(n.Writer == "direct", "steer", "needs the recurrent writer; to ask for a shape in one call, use the stage generate")
+		refuse(n.steps() < 2, "steer", "needs two passages or more: lower passage_words")
+		errs = append(errs, n.Steer.validate(n.Writer != "none"))
+	}
 	return errors.Join(errs...)
 }
 
 // Probe implements stage.Prober.
 func (n *Infer) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
-	return n.probe(files)
+	facts, err := n.probe(files)
+	if n.Steer != nil && n.Writer != "none" {
+		facts.Keyed = alarmFacts()
+	}
+	return facts, err
 }
 
 // A story is the work on one topic.
@@ -103,11 +125,16 @@ type story struct {
 	plan     *outline.Plan
 	shown    []*example
 	passages []*passage
+	// steering is nil unless the story is written to a curve.
+	steering *steering
 }
 
 // Run implements stage.Stage.
 func (n *Infer) Run(_ context.Context, t stage.Task) error {
 	s := &story{Infer: n, asker: newAsker(t, &n.Prompting)}
+	if err := s.aim(); err != nil {
+		return err
+	}
 	if err := s.begin(); err != nil {
 		return err
 	}
@@ -115,7 +142,9 @@ func (n *Infer) Run(_ context.Context, t stage.Task) error {
 		return err
 	}
 	write := s.writeDirectly
-	if n.Writer == "recurrent" {
+	if n.Steer != nil {
+		write = s.steering.write
+	} else if n.Writer == "recurrent" {
 		write = func() error { return s.writeRecurrently(s.firstSoundDraft) }
 	}
 	if err := write(); err != nil {
@@ -150,6 +179,8 @@ func (s *story) begin() error {
 		return nil
 	case s.Plans != "":
 		return errors.New("plans has none for this topic")
+	case s.Planner == "" && s.steering != nil:
+		return s.steering.planBeats()
 	case s.Planner == "":
 		return nil
 	}
@@ -174,6 +205,9 @@ func (s *story) makePlan(p *planner) error {
 			return err
 		}
 		demonstrate(&request, worked.Prompt, planJSON(e.plan()))
+	}
+	if s.steering != nil {
+		request.Prompt += "\n\n" + s.steering.course()
 	}
 	request.Temperature, request.Sample = s.Temperature, s.Sample
 	request.Check = func(reply stage.Reply) error {
@@ -217,10 +251,20 @@ func proseOf(passages []*passage) string {
 }
 
 func (s *story) emitStory() error {
-	prose, drafts := proseOf(s.passages), 0
-	passages := stage.NewTable("passage", "nodes", "instruction", "words", "drafts", "repetition", "cut", "text", "summary")
+	summary, passages := s.summary(), stage.NewTable("passage", "nodes", "instruction", "words", "drafts", "repetition", "cut", "text", "summary")
 	for _, p := range s.passages {
 		passages.Append(p.number, p.covers, p.instruction, countWords(p.text), p.drafts, p.repetition, p.cut, p.text, p.summary)
+	}
+	if s.steering != nil {
+		s.steering.addColumns(summary, passages)
+	}
+	return errors.Join(s.emitProse(summary), stage.EmitTable(s.Task, "passages", passages))
+}
+
+// summary also warns of a story that is cut off or short.
+func (s *story) summary() *stage.Table {
+	prose, drafts := proseOf(s.passages), 0
+	for _, p := range s.passages {
 		drafts += p.drafts
 	}
 	words, ended := countWords(prose), !s.passages[len(s.passages)-1].cut
@@ -232,8 +276,13 @@ func (s *story) emitStory() error {
 	}
 	summary := stage.NewTable("topic", "words", "passages", "drafts", "repetition", "ended")
 	summary.Append(s.topic.text, words, len(s.passages), drafts, repetition("", prose), ended)
+	return summary
+}
+
+// emitProse gives the storyResults.
+func (s *story) emitProse(summary *stage.Table) error {
+	prose := proseOf(s.passages)
 	// A model's text stays text on the page.
 	page := strings.NewReplacer("<", "&lt;", "](", `]\(`).Replace("# " + s.topic.text + "\n\n" + prose + "\n")
-	return errors.Join(emitText(s.Task, "stories", prose+"\n"), emitText(s.Task, "pages", page),
-		stage.EmitTable(s.Task, "summary", summary), stage.EmitTable(s.Task, "passages", passages))
+	return errors.Join(emitText(s.Task, "stories", prose+"\n"), emitText(s.Task, "pages", page), stage.EmitTable(s.Task, "summary", summary))
 }

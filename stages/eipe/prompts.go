@@ -35,6 +35,9 @@ func promptVariables(name string) []string {
 		"passage":  "topic plan memories summary previous step steps words nodes instruction guidance problem",
 		"memory":   "text topic plan summary nodes step steps",
 		"direct":   "topic plan words problem",
+		"level":    "level before following",
+		"beats":    "topic levels steps",
+		"generate": "topic trajectory least most register problem",
 		"judge":    "first second topic criteria overall",
 	}[name])
 }

@@ -74,7 +74,7 @@ func (s *story) writeRecurrently(choose chooser) (err error) {
 			return err
 		}
 		written += countWords(p.text)
-		if i+1 < len(s.passages) {
+		if s.Memory && i+1 < len(s.passages) {
 			if err := s.remember(p, s.passages[i+1]); err != nil {
 				return err
 			}
@@ -110,7 +110,7 @@ func (s *story) passageRequest(p *passage, problem string) (stage.Request, error
 			return ""
 		})
 	}
-	return s.request("passage", vars, proseForm(p.words, p.number == len(s.passages)))
+	return s.request("passage", vars, s.passageForm(p.words, p.number == len(s.passages)))
 }
 
 // markedPlan leaves out the topic, which the prompts state.

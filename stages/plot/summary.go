@@ -65,15 +65,7 @@ func (s *summary) ends(values []float64, centre float64) (low, high float64) {
 // student is the 97.5th percentile of Student's t for the mean of n values.
 func (s *summary) student(n int) float64 {
 	if _, known := s.critical[n]; !known {
-		low, high := 1.9, 13.0
-		for range 50 {
-			if middle := (low + high) / 2; stats.StudentTail(middle, float64(n-1)) > 0.025 {
-				low = middle
-			} else {
-				high = middle
-			}
-		}
-		s.critical[n] = high
+		s.critical[n] = stats.StudentCritical(n - 1)
 	}
 	return s.critical[n]
 }

@@ -114,6 +114,19 @@ type memory []byte
 func (m memory) Open() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(m)), nil }
 func (m memory) Size() int64                  { return int64(len(m)) }
 
+// Call implements stage.Task, if the models that the test gave are a Caller.
+func (t *Task) Call(f stage.Func, argument stage.Value) (stage.Value, error) {
+	if caller, ok := t.Models.(Caller); ok {
+		return caller.Call(f, argument)
+	}
+	return stage.Value{}, fmt.Errorf("the test gave nothing for %s", f)
+}
+
+// A Caller stands for the chains of stages that a task may call.
+type Caller interface {
+	Call(stage.Func, stage.Value) (stage.Value, error)
+}
+
 // Shared implements stage.Task.
 func (t *Task) Shared(create func() (any, error)) (any, error) {
 	t.once.Do(func() {

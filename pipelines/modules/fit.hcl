@@ -1,0 +1,138 @@
+# How well stories follow the curves that they were asked for. They are measured as the Atlas's corpus is.
+
+variable "texts" {
+  description = "Stories with the labels arm, trajectory and premise."
+  type        = collection
+}
+
+variable "targets" {
+  description = "The result target of the stages that wrote them, under the same ids."
+  type        = collection
+}
+
+variable "rater" {
+  description = "What gives the measure suspense: builtin or model."
+  type        = string
+  default     = "builtin"
+}
+
+variable "model" {
+  type    = model
+  default = null
+}
+
+variable "shown" {
+  description = "The measure that the figure shows: suspense or composite."
+  default     = "suspense"
+}
+
+variable "out" {
+  type = path
+}
+
+module "measure" {
+  source = "measure.hcl"
+  texts  = var.texts
+  rater  = var.rater
+  model  = var.model
+}
+
+stage "curve" "measure" {
+  for_each = { suspense = module.measure.ratings, composite = module.measure.lexicon }
+
+  input   = each.value
+  measure = each.key
+}
+
+stage "concat" "curves" {
+  inputs = curve.measure
+  label  = "measure"
+}
+
+stage "concat" "descriptors" {
+  inputs = { for name, measured in curve.measure : name => measured.descriptors }
+  label  = "measure"
+}
+
+stage "table" "curves" {
+  input     = concat.curves
+  join      = { table = var.targets, on = ["item", "bin"], key = ["id", "bin"] }
+  by        = ["id", "item", "arm", "trajectory", "premise", "measure"]
+  summarise = { centre = mean(rows[*].level), spread = sd(rows[*].level) }
+  keep_rows = true
+
+  then {
+    derive  = { id = row.item, requested = row.spread > 0 ? (row.level - row.centre) / row.spread : 0, measured = row.value }
+    columns = ["id", "arm", "trajectory", "premise", "measure", "position", "requested", "measured"]
+  }
+}
+
+# A flat target has no ranks, so rho is missing for low, which is judged by sd.
+stage "table" "stories" {
+  input     = table.curves
+  by        = ["id", "arm", "trajectory", "premise", "measure"]
+  summarise = { rho = spearman(rows[*].requested, rows[*].measured) }
+
+  then {
+    join    = { table = concat.descriptors, on = ["id", "measure"], key = ["item", "measure"] }
+    columns = ["id", "arm", "trajectory", "premise", "measure", "rho", "sd", "peak_position", "late_minus_early", "slope", "peaks"]
+  }
+}
+
+stage "table" "agreement" {
+  input = table.stories
+  by    = ["measure", "trajectory", "arm"]
+  summarise = {
+    stories          = length(rows)
+    rho              = mean(rows[*].rho)
+    rho_low          = mean(rows[*].rho) - margin(rows[*].rho)
+    rho_high         = mean(rows[*].rho) + margin(rows[*].rho)
+    sd               = mean(rows[*].sd)
+    peak_position    = median(rows[*].peak_position)
+    late_minus_early = mean(rows[*].late_minus_early)
+  }
+
+  then {
+    derive = { rho_low = row.rho_low < -1 ? -1 : row.rho_low, rho_high = row.rho_high > 1 ? 1 : row.rho_high }
+  }
+}
+
+stage "plot" "curves" {
+  input     = table.curves
+  where     = { measure = var.shown }
+  x         = "position"
+  y         = "measured"
+  reference = "requested"
+  each      = "id"
+  interval  = "none"
+  facet     = "trajectory"
+  facet_row = "arm"
+  y_label   = "${var.shown} (z)"
+  title     = "Measured against requested"
+}
+
+output "tables" {
+  for_each = { curves = table.curves, fit = table.stories, agreement = table.agreement }
+
+  value  = each.value
+  path   = "${var.out}/${each.key}.csv"
+  digits = 3
+}
+
+module "figures" {
+  source  = "figures.hcl"
+  figures = { curves = plot.curves }
+  out     = var.out
+}
+
+output "curves" {
+  value = table.curves
+}
+
+output "stories" {
+  value = table.stories
+}
+
+output "agreement" {
+  value = table.agreement
+}

@@ -1,0 +1,63 @@
+package eipetest
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Drift answers as a writer that heeds no level, and heads for a late climax. Its first draft of a passage
+// is as tense as the passage is late. try counts the drafts of one prompt from 1, and later ones stray to both sides.
+func Drift(prompt, schema string, try int) string {
+	random := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Append(nil, prompt, try))))
+	switch step := Step(prompt, schema); {
+	case strings.HasPrefix(step, "scene "):
+		scenes := object{}
+		for _, name := range gjson.Get(schema, "required").Array() {
+			scenes[name.Str] = invent(random, 5)
+		}
+		text, _ := json.Marshal(scenes)
+		return string(text)
+	case step != "prose":
+		return Reply(prompt, schema, "")
+	}
+	number := func(pattern string) float64 {
+		n, _ := strconv.Atoi(find(pattern, prompt))
+		return float64(n)
+	}
+	var sentences []string
+	if whole := number(`of (\d+) to \d+ words`) / sentenceWords; whole > 0 {
+		for i := 0.0; i < whole; i++ {
+			sentences = append(sentences, sentence(random, random.Float64() < i/whole))
+		}
+		return strings.Join(sentences, " ")
+	}
+	tension := number(`passage (\d+) of`)/number(`passage \d+ of (\d+)`) + []float64{0, -0.9, 0.9, -0.4}[(try-1)%4]
+	for i, n := 0.0, number(`about (\d+) words`)/sentenceWords; i < n; i++ {
+		sentences = append(sentences, sentence(random, (i+0.5)/n < tension))
+	}
+	return strings.Join(sentences, " ")
+}
+
+const sentenceWords = 8
+
+func sentence(random *rand.Rand, tense bool) string {
+	one := func(words string) string {
+		choices := strings.Fields(words)
+		return choices[random.IntN(len(choices))]
+	}
+	link := one("and while as but yet when") + " " + one("the his that this some every")
+	if tense {
+		return fmt.Sprintf("%s Tom %s, %s %s %s %s!", one("Suddenly Wildly Desperately Frantically Instantly Violently"),
+			one("screamed fled leaped struggled gasped dashed"), link, one("door rope water shadow hand floor stair"),
+			one("struck seized crashed rushed burst sprang"), one("nearer again behind below overhead past"))
+	}
+	return fmt.Sprintf("%s Tom %s, %s %s %s %s.", one("Afterwards Usually Contentedly Daily Happily Pleasantly"),
+		one("smiled dined chatted rested gardened knitted"), link, one("tea family parlour village orchard summer supper"),
+		one("was seemed stayed remained looked proved"), one("pleasant comfortable pretty cheerful gentle agreeable"))
+}

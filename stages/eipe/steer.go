@@ -1,0 +1,244 @@
+package eipe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
+	"github.com/flow/flow/internal/outline"
+	"github.com/flow/flow/internal/shape"
+	"github.com/flow/flow/internal/stats"
+)
+
+// Steer is infer's block of that name.
+type Steer struct {
+	Curve any         `flow:"curve" doc:"low, rising, early_peak, late_climax or repeated_peaks; a list of evenly spaced levels from 1 to 7; or a list of [position, level] pairs, with positions from 0 to 1."`
+	Like  stage.Input `flow:"like" doc:"In place of curve: a curve stage that has one text, whose shape is followed."`
+
+	Rater  stage.Func `flow:"rater" doc:"The last of a chain of stages that starts at an argument. It gets a segment for each passage so far, and gives a row for each."`
+	Column string     `flow:"column" doc:"The rater's column of ratings."`
+	Scale  []float64  `flow:"scale" doc:"The ratings that stand for the levels 1 and 7. One beyond them counts as that level."`
+
+	Candidates int    `flow:"candidates" min:"1" max:"40" doc:"How many drafts of each passage are written. With 1, the writer is only told the levels."`
+	Pick       string `flow:"pick" enum:"nearest,random" doc:"Which sound draft is kept: the one rated nearest its level or, as a control, any."`
+	Seed       int    `flow:"seed" doc:"Draws the random picks."`
+	Revise     int    `flow:"revise" min:"0" max:"1000" doc:"How many of the finished story's passages, those farthest from their level, get one more round of drafts."`
+
+	MinRelevance float64 `flow:"min_relevance" min:"0" max:"1" doc:"A draft loses if it is less like its nodes and the topic than this share of the round's most relevant one."`
+	MaxAlarm     float64 `flow:"max_alarm" min:"0" max:"1" doc:"A draft loses if more than this share of its words are in the lexicons threat and fear."`
+}
+
+// SetDefaults implements stage.Defaulter.
+func (s *Steer) SetDefaults() {
+	*s = Steer{
+		Column: "suspense", Scale: []float64{shape.LowestLevel, shape.HighestLevel},
+		Candidates: 4, Pick: "nearest", MinRelevance: 0.4, MaxAlarm: 0.2,
+	}
+}
+
+func targetResult() stage.Result {
+	return stage.Result{Name: "target", Role: "target", Doc: "The curve that was asked for: a row for each of 40 bins, with its `level` from 1 to 7."}
+}
+
+func (s *Steer) extend(spec *stage.Spec, writes bool) {
+	spec.Whole, spec.Results = append(spec.Whole, present(s.Like)...), append(spec.Results, targetResult())
+	if writes {
+		spec.Results = append(spec.Results, stage.Result{Name: "drafts", Role: "drafts", Doc: "A row for each draft: its rating, and why it lost."})
+	}
+	if s.Pick == "random" {
+		spec.Labels = []string{stage.IDLabel}
+	}
+}
+
+func (s *Steer) validate(writes bool) error {
+	var errs []error
+	refuse := func(mistaken bool, param, message string) {
+		if mistaken {
+			errs = append(errs, stage.Invalid("steer."+param, "%s", message))
+		}
+	}
+	refuse((s.Curve == nil) == (s.Like == ""), "curve", "give either curve or like")
+	if _, err := targetOf(s.Curve); s.Curve != nil && err != nil {
+		refuse(true, "curve", err.Error())
+	}
+	refuse(len(s.Scale) != 2 || s.Scale[0] == s.Scale[1], "scale", "give two different ratings: those for the levels 1 and 7")
+	refuse(writes && s.Rater == "" && s.Candidates > 1 && s.Pick == "nearest", "rater", "is needed to choose among drafts; to state the levels alone, set candidates = 1")
+	refuse(s.Revise > 0 && (s.Rater == "" || s.Pick != "nearest"), "revise", `needs a rater, and pick = "nearest"`)
+	return errors.Join(errs...)
+}
+
+// targetOf reads the parameter curve.
+func targetOf(curve any) (shape.Target, error) {
+	if name, ok := curve.(string); ok {
+		return shape.Trajectory(strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(name)))
+	}
+	list, ok := curve.([]any)
+	if !ok {
+		return shape.Target{}, errors.New("give a curve's name, a list of levels, or a list of [position, level] pairs")
+	}
+	points := make([]shape.Point, len(list))
+	_, paired := append(list[:len(list):len(list)], nil)[0].([]any)
+	for i, element := range list {
+		pair, _ := element.([]any)
+		if !paired {
+			pair = []any{shape.Position(i, len(list)), element}
+		}
+		if len(pair) != 2 {
+			return shape.Target{}, fmt.Errorf("point %d is not a [position, level] pair, as the first is", i+1)
+		}
+		position, positionErr := expr.Number(pair[0])
+		level, levelErr := expr.Number(pair[1])
+		if err := cmp.Or(positionErr, levelErr); err != nil {
+			return shape.Target{}, fmt.Errorf("point %d: %w", i+1, err)
+		}
+		points[i] = shape.Point{Position: position, Level: level}
+	}
+	return shape.Through(points)
+}
+
+// A steering is the work of holding one story to its target.
+type steering struct {
+	*Steer
+	story *story
+	// levels has the target of each passage, and ratings what it got in the story as it stands, on the same scale.
+	levels, ratings []float64
+	candidates      []*candidate
+	// planned says that a call made the plan, and rated counts the calls to the rater.
+	planned bool
+	rated   int
+}
+
+// aim spreads the target over the passages, and so over the nodes that each covers.
+func (s *story) aim() error {
+	if s.Steer == nil {
+		return nil
+	}
+	target, err := s.target()
+	if err != nil {
+		return err
+	}
+	levels := target.Levels(s.steps())
+	s.steering = &steering{Steer: s.Steer, story: s, levels: levels}
+	stepped := make([]float64, shape.TargetBins)
+	for i := range stepped {
+		stepped[i] = levels[int(shape.Position(i, len(stepped))*float64(len(levels)))]
+	}
+	if bins := target.Bins(); !stats.Flat(bins) && !(stats.Pearson(bins, stepped) >= 0.6) {
+		s.Warn("%d passages are too few to follow this curve: lower passage_words", len(levels))
+	}
+	return stage.EmitTable(s.Task, "target", target.Table())
+}
+
+func (s *story) target() (shape.Target, error) {
+	if s.Steer.Like == "" {
+		return targetOf(s.Steer.Curve)
+	}
+	item, err := stage.One(s.Task, s.Steer.Like)
+	if err != nil {
+		return shape.Target{}, fmt.Errorf("%w: choose it with a select stage", err)
+	}
+	var curve shape.Curve
+	rows, err := item.Value.Table()
+	if err == nil {
+		curve, err = shape.Read(rows)
+	}
+	if err != nil {
+		return shape.Target{}, fmt.Errorf("%s must be a curve stage: %w", s.Steer.Like, err)
+	}
+	return shape.Like(curve)
+}
+
+// wholeLevel is the level that a prompt states for a passage, which counts from 1.
+func (s *steering) wholeLevel(number int) int { return int(math.Round(s.levels[number-1])) }
+
+// guidance tells the writer a passage's level and, in a revision, the passage that it must lead to.
+func (s *steering) guidance(number int, following string) (string, error) {
+	vars := expr.Vars{"level": s.wholeLevel(number), "before": 0, "following": following}
+	if number > 1 {
+		vars["before"] = s.wholeLevel(number - 1)
+	}
+	request, err := s.story.request("level", vars, form{})
+	return request.Prompt, err
+}
+
+// course tells a planner the curve.
+func (s *steering) course() string {
+	s.planned = true
+	levels := make([]string, len(s.levels))
+	for i := range levels {
+		levels[i] = strconv.Itoa(s.wholeLevel(i + 1))
+	}
+	return "From the first node to the last, the suspense is to run so, where 1 is calm and 7 is extreme: " + strings.Join(levels, ", ") + "."
+}
+
+// planBeats makes a plan with a node for each passage. Each field's name says its level,
+// which puts that right before the words that the model writes for it.
+func (s *steering) planBeats() error {
+	const characters = 160
+	moods := []string{"peaceful", "calm", "uneasy", "worrying", "tense", "dangerous", "terrifying"}
+	var names, fields []string
+	for i := range s.levels {
+		names = append(names, fmt.Sprintf("scene %d, %s", i+1, moods[s.wholeLevel(i+1)-1]))
+		fields = append(fields, names[i], line(characters))
+	}
+	w := s.story
+	request, err := w.request("beats", expr.Vars{"topic": w.topic.text, "levels": joinLines(names), "steps": len(names)},
+		form{schema: object(fields...), words: "a field for each scene, named as above.", tokens: 20 + len(names)*(12+characters/3)})
+	if err != nil {
+		return err
+	}
+	nodesIn := func(reply stage.Reply) (nodes []outline.Line) {
+		scenes := read[map[string]string](reply)
+		for _, name := range names {
+			nodes = append(nodes, outline.Line{Level: 1, Text: mend(scenes[name], characters)})
+		}
+		return nodes
+	}
+	request.Temperature, request.Sample = w.Temperature, w.Sample
+	request.Check = func(reply stage.Reply) error {
+		var said []string
+		for _, node := range nodesIn(reply) {
+			said = append(said, gist(node.Text))
+		}
+		if slices.Sort(said); !strings.Contains(said[0], " ") || 2*len(slices.Compact(said)) <= len(names) {
+			return errors.New("each scene needs a sentence of its own")
+		}
+		return nil
+	}
+	replies, err := w.insist("planning a scene for each passage", cmp.Or(w.PlannerModel, w.Model), request)
+	if err == nil {
+		w.plan, s.planned = outline.FromLines(w.topic.text, nodesIn(replies[0])), true
+	}
+	return err
+}
+
+// addColumns says in infer's tables how near the story came, and what that cost.
+func (s *steering) addColumns(summary, passages *stage.Table) {
+	passages.Columns = append(passages.Columns, "level", "rating")
+	for i, row := range passages.Rows {
+		passages.Rows[i] = append(row, s.levels[i], cell(s.ratings[i]))
+	}
+	calls := len(s.candidates)
+	if s.story.Memory {
+		calls += len(s.levels) - 1
+	}
+	if s.planned {
+		calls++
+	}
+	summary.Columns = append(summary.Columns, "calls", "ratings")
+	summary.Rows[0] = append(summary.Rows[0], float64(calls), float64(s.rated))
+}
+
+// cell is a number as a table holds it.
+func cell(number float64) any {
+	if math.IsNaN(number) {
+		return nil
+	}
+	return number
+}
