@@ -133,7 +133,7 @@ stage "study" "suspense" {
   instructions = <<-EOT
     Each passage comes from somewhere in a longer story, so it may start and stop abruptly. Read it at your usual pace, and rate how it felt to you. Suspense is not the same as action: a quiet wait can be tense, and a fight can be dull.
 
-    The first two pages are for practice. At a keyboard, the digits answer and Enter goes on.
+    The first two pages are for practice. At a keyboard, you can type each answer, and Enter goes on.
   EOT
 
   items       = excerpts.sample

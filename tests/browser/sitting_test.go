@@ -3,8 +3,10 @@
 package browser
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -113,7 +115,8 @@ func TestRatingSitting(t *testing.T) {
 			h.Shows("article", text)
 			readBeforeReload = eval[int](h.tab, "Number(Object.entries(sessionStorage).find(([key]) => key.includes(' %d '))[1])", number)
 		}
-		h.Press(suspense + "64") // the fourth button of confidence is 0.75
+		// Each answer is typed as its button shows it, though 1 begins 10 and 0 begins 0.75.
+		h.Press(suspense + "10" + cmp.Or(map[byte]string{'2': "1", '3': "0", '5': ",5"}[text[0]], "0.75"))
 		if number == outageAt {
 			h.away.Store(true)
 			h.Press(kb.Enter)
@@ -142,7 +145,7 @@ func TestRatingSitting(t *testing.T) {
 		t.Errorf("%d ms were read before the reload, and the line is %s %v", readBeforeReload, lines[reloadAt], err)
 	}
 	flow(t, h.dir, "run")
-	const want = "item,raters,suspense,intensity,confidence\nsecret-1,1,2,6,0.75\nsecret-2,1,3,6,0.75\nsecret-3,1,5,6,0.75\nsecret-4,1,7,6,0.75\n"
+	const want = "item,raters,suspense,intensity,confidence\nsecret-1,1,2,10,1\nsecret-2,1,3,10,0\nsecret-3,1,5,10,0.5\nsecret-4,1,7,10,0.75\n"
 	if got := h.read("means.csv"); got != want {
 		t.Errorf("the means are\n%s", got)
 	}
@@ -180,11 +183,7 @@ func TestPairwiseSitting(t *testing.T) {
 		}
 		h.Shows("#code", "PA1RS")
 	}
-	for topic, count := range wolvesFirst {
-		if count != 1 {
-			delete(wolvesFirst, topic)
-		}
-	}
+	maps.DeleteFunc(wolvesFirst, func(_ string, count int) bool { return count != 1 })
 	if len(wolvesFirst) != 4 {
 		t.Errorf("only these pairs were shown in both orders: %v", wolvesFirst)
 	}

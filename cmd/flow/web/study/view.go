@@ -130,7 +130,7 @@ func (v *visit) options(q study.Question, chosen string) []option {
 func (w *view) serve(out http.ResponseWriter) {
 	title, class := w.Title, "narrow"
 	if w.template == "step" {
-		if title = w.Progress + " · " + title; w.Pairs {
+		if title, class = w.Progress+" · "+title, "narrow rating"; w.Pairs {
 			class = "pair"
 		}
 	}

@@ -1,5 +1,5 @@
 // What a sitting gains from scripts: a reading time that stops in a hidden tab and survives a reload,
-// digits as answers, and answers that stay on the page while the server is away. The forms work without.
+// typed answers, and answers that stay on the page while the server is away. The forms work without.
 "use strict";
 
 /**
@@ -28,30 +28,39 @@ function readingClock(key) {
   return read;
 }
 
+/** @type {Record<string, string>} */
+const pairKeys = { first: "1", second: "2", tie: "0" };
+
 /**
- * A digit picks the button that shows it, or else the one in that place, and moves on.
+ * Lets an answer be typed as its button shows it. The focus moves on once no longer answer, such as 10 after 1, can be meant.
  * @param {HTMLFormElement} form
- * @param {KeyboardEvent} event
  */
-function answerByDigit(form, event) {
-  const focused = document.activeElement;
-  if (!/^\d$/.test(event.key) || event.ctrlKey || event.metaKey || event.altKey || event.repeat || focused?.matches("[type=number]")) return;
+function answerByTyping(form) {
   const groups = [...form.querySelectorAll("fieldset")];
-  const group = groups.find((g) => g.contains(focused)) ?? groups.find((g) => g.querySelector(":invalid"));
-  if (!group) return;
-  const buttons = [...group.querySelectorAll("input")].filter((input) => input.type === "radio");
-  const sides = buttons.filter((input) => input.value === "first" || input.value === "second");
-  const digit = Number(event.key);
-  let chosen = buttons[digit - 1];
-  if (sides.length > 0) {
-    chosen = digit === 0 ? buttons.filter((input) => input.value === "tie")[0] : sides[digit - 1];
-  } else if (buttons.every((input) => /^-?\d+$/.test(input.value))) {
-    chosen = buttons.filter((input) => input.value === event.key)[0];
-  }
-  if (!chosen) return;
-  event.preventDefault();
-  chosen.checked = true;
-  (groups[groups.indexOf(group) + 1]?.querySelector("input") ?? form.querySelector("button"))?.focus();
+  const keysOf = (/** @type {HTMLInputElement} */ button) => pairKeys[button.value] ?? button.value;
+  let typed = "";
+  form.addEventListener("focusout", () => (typed = ""));
+  document.addEventListener("keydown", (event) => {
+    const focused = document.activeElement;
+    if (!/^[\d.,-]$/.test(event.key) || event.ctrlKey || event.metaKey || event.altKey || event.repeat || focused?.matches("[type=number]")) return;
+    const group = groups.find((g) => g.contains(focused)) ?? groups.find((g) => g.querySelector(":invalid"));
+    if (!group) return;
+    const buttons = [...group.querySelectorAll("input")].filter((input) => input.type === "radio");
+    const begunBy = (/** @type {string} */ start) => buttons.filter((button) => keysOf(button).startsWith(start));
+    const key = event.key.replace(",", ".");
+    const answer = [typed + key, key.replace(".", "0.")].find((start) => begunBy(start).length > 0);
+    if (!answer) return;
+    event.preventDefault();
+    const chosen = buttons.find((button) => keysOf(button) === answer);
+    for (const button of buttons) button.checked = button === chosen;
+    if (chosen && begunBy(answer).length === 1) {
+      typed = "";
+      (groups[groups.indexOf(group) + 1]?.querySelector("input") ?? form.querySelector("button"))?.focus();
+    } else {
+      (chosen ?? begunBy(answer)[0]).focus();
+      typed = answer;
+    }
+  });
 }
 
 /**
@@ -79,7 +88,7 @@ async function send(form) {
 for (const form of document.querySelectorAll("form")) {
   const data = new FormData(form);
   const clock = readingClock(`${form.action} ${data.get("page")} ${data.get("shown")}`);
-  document.addEventListener("keydown", (event) => answerByDigit(form, event));
+  answerByTyping(form);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const time = form.elements.namedItem("reading_ms");
