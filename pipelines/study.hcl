@@ -197,6 +197,7 @@ stage "mixed" "suspense" {
 
 stage "plot" "agreement" {
   input      = validity.machines
+  where      = { status = "ok" }
   type       = "point"
   x          = "measure"
   y          = "rho"

@@ -3,8 +3,11 @@ package study
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -80,7 +83,7 @@ func (l Ledger) Read(name string, data []byte) error {
 	var responses []*Line
 	var numbers []int
 	err := EachLine(name, data, func(number int, line *Line) error {
-		if line.Kind == Start {
+		if line.Time = line.Time.UTC(); line.Kind == Start {
 			return l.Add(line)
 		}
 		responses, numbers = append(responses, line), append(numbers, number)
@@ -103,7 +106,7 @@ func (l Ledger) Add(line *Line) error {
 	case line.Kind == Start:
 		return l.start(line, sitting)
 	case sitting == nil:
-		return fmt.Errorf("no line starts the sitting of %s; to withdraw a rater, remove all of their lines", line.Rater)
+		return fmt.Errorf("no line starts the sitting of %s in the study %q; to withdraw a rater, remove all of their lines", line.Rater, line.Study)
 	case line.Order < 1 || line.Order > len(sitting.Steps):
 		return fmt.Errorf("the sitting of %s has no step %d", line.Rater, line.Order)
 	}
@@ -140,13 +143,27 @@ func checkAnswers(line *Line) error {
 	if len(line.Answers) == 0 {
 		return errors.New("this response has no answers")
 	}
-	for _, answer := range line.Answers {
-		if _, isNumber := answer.(float64); line.First == "" && !isNumber {
+	for _, name := range slices.Sorted(maps.Keys(line.Answers)) {
+		answer := line.Answers[name]
+		value, isNumber := answer.(float64)
+		if line.First == "" && !isNumber {
 			return errors.New("an answer in this line is not a number")
+		}
+		if isNumber && outside(value, line.Ranges[name]) {
+			return fmt.Errorf("%s is %v, and its scale was %s", name, value, line.Ranges[name])
 		}
 		if line.First != "" && !slices.Contains([]any{SideA, SideB, Tie}, answer) {
 			return errors.New("an answer in this line is not a, b or tie")
 		}
 	}
 	return nil
+}
+
+// outside allows for the rounding of a Question's Answers.
+func outside(value float64, scale string) bool {
+	from, to, _ := strings.Cut(scale, "..")
+	low, lowErr := strconv.ParseFloat(from, 64)
+	high, highErr := strconv.ParseFloat(to, 64)
+	slack := 1e-8 * max(1, high-low)
+	return lowErr == nil && highErr == nil && (value < low-slack || value > high+slack)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 	"unicode/utf8"
 )
 
@@ -58,12 +59,29 @@ func decode(text []byte, line any) error {
 		Version int `json:"v"`
 	}
 	switch err := json.Unmarshal(text, &head); {
+	case err != nil && bytes.ContainsRune(text, '\r'):
+		return errors.New("these lines end with CR alone; save the file with LF or CRLF")
+	case err != nil && text[0] == '[':
+		return errors.New("this starts a JSON array, and the file must have one object on each line")
 	case err != nil:
-		return fmt.Errorf("this line is not a JSON object as flow serve writes them: %w", err)
+		return inPlainWords(err)
 	case head.Version > Version:
 		return fmt.Errorf("this line has version %d, and this flow reads %d; use a newer flow", head.Version, Version)
 	case head.Version < 1:
 		return errors.New(`this line has no "v", so flow serve did not write it; read ratings from elsewhere with table = "FILE"`)
 	}
-	return json.Unmarshal(text, line)
+	return inPlainWords(json.Unmarshal(text, line))
+}
+
+func inPlainWords(err error) error {
+	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is && wrong.Field != "" {
+		return fmt.Errorf("%q holds a JSON %s, where flow serve writes %s", wrong.Field, wrong.Value, wrong.Type)
+	}
+	if wrong, is := errors.AsType[*time.ParseError](err); is {
+		return fmt.Errorf("the time %q is not in the form 2026-03-01T10:00:00Z", wrong.Value)
+	}
+	if err != nil {
+		return fmt.Errorf("this line is not a JSON object as flow serve writes them: %w", err)
+	}
+	return nil
 }

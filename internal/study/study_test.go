@@ -87,6 +87,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"Windows":         "\uFEFF" + strings.ReplaceAll(start+"\n"+response+" \n", "\n", "\r\n"),
 		"sorted":          response + start,
 		"joined":          start + "\uFEFF" + start + response + response,
+		"two time zones":  start + strings.Replace(response, "{", `{"time":"2026-03-01T10:00:00Z",`, 1) + strings.Replace(response, "{", `{"time":"2026-03-01T11:00:00+01:00",`, 1),
 		"lost power":      start + response + "\x00\x00\x00",
 		"lost power, too": start + response + "\x00\x00" + response[40:],
 	} {
@@ -100,16 +101,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestMistakesNameTheirLine(t *testing.T) {
 	edited := func(old, with string) string { return start + strings.Replace(response, old, with, 1) }
 	for file, want := range map[string]string{
-		edited(`"v":1`, `"v":2`):         "f:2: this line has version 2",
-		edited(`"v":1,`, ""):             `f:2: this line has no "v"`,
-		edited(`}}`, "}"):                "f:2: this line is not a JSON object",
-		edited(`2.5`, `"high"`):          "f:2: an answer in this line is not a number",
-		edited(`"order":1`, `"order":2`): "f:2: the sitting of r has no step 2",
-		edited(`é`, `e`):                 "f:2: this is not what r was dealt",
-		edited(`2.5`, `3`) + response:    "f:3: another line gives r another response",
-		response:                         "f:1: no line starts the sitting of r",
-		"\xff\xfe{\x00}\x00":             "f:1: this is not UTF-8",
-		"rater,suspense":                 "f:1: this line is not a JSON object",
+		edited(`"v":1`, `"v":2`):                       "f:2: this line has version 2",
+		edited(`"v":1,`, ""):                           `f:2: this line has no "v"`,
+		edited(`}}`, "}"):                              "f:2: this line is not a JSON object",
+		edited(`2.5`, `"high"`):                        "f:2: an answer in this line is not a number",
+		edited(`"order":1`, `"order":2`):               "f:2: the sitting of r has no step 2",
+		edited(`é`, `e`):                               "f:2: this is not what r was dealt",
+		edited(`2.5`, `3`) + response:                  "f:3: another line gives r another response",
+		response:                                       "f:1: no line starts the sitting of r",
+		"\xff\xfe{\x00}\x00":                           "f:1: this is not UTF-8",
+		strings.ReplaceAll(start+response, "\n", "\r"): "f:1: these lines end with CR alone",
+		"[\n" + start + "]":                            "f:1: this starts a JSON array",
+		edited(`"order":1`, `"order":"1"`):             `f:2: "order" holds a JSON string`,
+		edited(`"v":1`, `"v":1,"time":"1 March"`):      `f:2: the time "1 March" is not in the form`,
+		edited(`2.5}`, `25},"ranges":{"q":"1..7"}`):    "f:2: q is 25, and its scale was 1..7",
+		"rater,suspense":                               "f:1: this line is not a JSON object",
 	} {
 		if err := (Ledger{}).Read("f", Whole([]byte(file))); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

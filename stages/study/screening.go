@@ -83,6 +83,9 @@ func (s *screening) emit(t stage.Task) error {
 		t.Warn("%d responses are set aside: %d to a text that has changed, %d to an item that is gone, and %d on other scales",
 			aside, s.counts[changed], s.counts[removed], s.counts[rescaled])
 	}
+	if s.counts[failed] > 0 && s.counts[passed] == 0 {
+		t.Warn("no rater has passed quality control, and %d failed; `flow participants` says why", s.counts[failed])
+	}
 	answers := s.ratings
 	if s.Pairs {
 		answers = s.ballots
