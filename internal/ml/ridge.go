@@ -1,0 +1,82 @@
+package ml
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flow/flow/internal/stats"
+)
+
+// An Encoder turns rows into numbers for a ridge regression. It learns whatever it needs, such as
+// a scale or a vocabulary, from a fold's training rows alone.
+type Encoder interface {
+	encode(Fold) (train, test design)
+}
+
+// A design is a matrix X from whose columns the training rows' means have been taken.
+type design interface {
+	// times returns Xw.
+	times(w []float64) []float64
+	// transposeTimes returns X'u, for a u that sums to 0.
+	transposeTimes(u []float64) []float64
+	// normal returns the function that gives X'Xw.
+	normal() func(w []float64) []float64
+}
+
+// A Ridge is a penalised linear fit with a free intercept.
+type Ridge struct {
+	Penalty float64
+	// Weights belong to the encoder's columns.
+	Weights []float64
+	// Predictions belong to the fold's test rows.
+	Predictions []float64
+}
+
+// Choosing among penalties needs fewer digits than the fit that is reported.
+const (
+	choosingTolerance = 1e-5
+	finalTolerance    = 1e-10
+)
+
+// FitRidge fits a fold's training rows with the penalty whose squared error is least over the inner
+// folds, which divide those rows. Penalties are positive and ascending. With no inner folds it takes the middle one.
+func FitRidge(ctx context.Context, x Encoder, y []float64, fold Fold, inner []Fold, penalties []float64) (Ridge, error) {
+	chosen := len(penalties) / 2
+	if len(penalties) > 1 && len(inner) > 0 {
+		loss := make([]float64, len(penalties))
+		for _, part := range inner {
+			fits, err := ridgePath(ctx, x, y, part, penalties, choosingTolerance)
+			if err != nil {
+				return Ridge{}, err
+			}
+			actual := Take(y, part.Test)
+			for i, fit := range fits {
+				loss[i] += stats.SquaredDistance(actual, fit.Predictions)
+			}
+		}
+		chosen = max(0, slices.Index(loss, slices.Min(loss)))
+	}
+	fits, err := ridgePath(ctx, x, y, fold, penalties[chosen:chosen+1], finalTolerance)
+	if err != nil {
+		return Ridge{}, err
+	}
+	return fits[0], nil
+}
+
+func ridgePath(ctx context.Context, x Encoder, y []float64, fold Fold, penalties []float64, tolerance float64) ([]Ridge, error) {
+	train, test := x.encode(fold)
+	centred := Take(y, fold.Train)
+	mean := stats.Mean(centred)
+	for i := range centred {
+		centred[i] -= mean
+	}
+	solutions, err := solveShifted(ctx, train.normal(), train.transposeTimes(centred), penalties, tolerance)
+	fits := make([]Ridge, len(solutions))
+	for i, weights := range solutions {
+		fits[i] = Ridge{Penalty: penalties[i], Weights: weights, Predictions: test.times(weights)}
+		for r := range fits[i].Predictions {
+			fits[i].Predictions[r] += mean
+		}
+	}
+	return fits, err
+}
