@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/stages/feature"
 	"github.com/flow/flow/stages/items"
 	"github.com/flow/flow/stages/plot"
+	"github.com/flow/flow/stages/predict"
 	"github.com/flow/flow/stages/prompt"
 	"github.com/flow/flow/stages/rate"
 	"github.com/flow/flow/stages/segment"
@@ -54,6 +55,8 @@ func Builtin() []stage.Kind {
 		exec.Kind(),
 		curve.Kind(),
 		cluster.Kind(),
+		predict.Kind(),
+		predict.ForecastKind(),
 		plot.Kind(),
 		items.SplitKind(),
 		items.SelectKind(),

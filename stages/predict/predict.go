@@ -1,0 +1,158 @@
+package predict
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/ml"
+)
+
+// Kind is the "predict" stage.
+func Kind() stage.Kind {
+	return stage.Kind{
+		Name:    "predict",
+		Version: 1,
+		Summary: "Predict a number from words, features or embeddings, and judge the models on held-out items.",
+		Doc: "Cross-validates ridge regression and boosted trees beside two baselines, with each item, or each group of items, on one " +
+			"side of a fold. A model whose input is not given is reported as absent. [Prediction](prediction.md) has the method.\n\n" +
+			"```hcl\nstage \"predict\" \"suspense\" {\n  input       = rate.main\n  target      = \"suspense\"\n  features    = feature.hand\n" +
+			"  texts       = segment.bins\n  hold_out_by = \"author\"\n}\n```",
+		New: func() stage.Stage { return predictDefaults() },
+	}
+}
+
+func predictDefaults() *Predict {
+	return &Predict{Data: Data{HoldOutBy: stage.IDLabel}, Method: defaultMethod(31, 20), TextColumn: "text", MinTexts: 3, Explain: true, Shuffles: 5}
+}
+
+// Predict holds the stage's parameters.
+type Predict struct {
+	Data
+	Texts      stage.Input `flow:"texts" doc:"For tfidf: the text of each row, such as a segment stage."`
+	TextColumn string      `flow:"text_column" doc:"The column of texts that holds the text."`
+	MinTexts   int         `flow:"min_texts" min:"1" doc:"For tfidf: a word counts if it is in so many of the training rows."`
+	Embeddings stage.Input `flow:"embeddings" doc:"An embed stage, or other tables with a column embedding."`
+	Models     []string    `flow:"models" doc:"The models to fit, of mean, position, tfidf, ridge, boosting, embedding_ridge and embedding_boosting. Unset, all."`
+	Explain    bool        `flow:"explain" doc:"Give importance, shap and ablation, from the models ridge and boosting."`
+	Shuffles   int         `flow:"shuffles" min:"1" max:"100" doc:"How often each feature is shuffled in each held-out fold."`
+	Method
+}
+
+var modelNames = []string{"mean", "position", "tfidf", "ridge", "boosting", "embedding_ridge", "embedding_boosting"}
+
+// Spec implements stage.Stage.
+func (p *Predict) Spec() stage.Spec {
+	return stage.Spec{Gather: true, Splits: true, Labels: p.labels(), Results: []stage.Result{
+		{Name: "scores", Role: "prediction-scores", Doc: "A row for each `model`: `target`, `hold_out_by`, `n` rows, `missing`, `items`, `folds`, `r2`, `rmse`, pooled `rho` " +
+			"with `rho_low` and `rho_high`, `rho_within`, `status` (`ok`, `absent`, `no label` or `too few groups`) and `note`."},
+		{Name: "predictions", Role: "predictions", Doc: "For each item, a row for each of its own: `segment`, `start`, `end`, `position`, `fold`, `actual`, and each model's held-out prediction, such as `predicted_ridge`."},
+		{Name: "folds", Role: "prediction-folds", Doc: "A row for each `model` and `fold`: the rows in `train` and `test`, the chosen `penalty`, `r2`, `rmse` and `rho`."},
+		{Name: "importance", Role: "importance", Doc: "A row for each `feature`, by `rank`: its `family`, the R² that boosting loses to its `permutation`, mean absolute `shap`, " +
+			"the ridge `coefficient` per SD, each with `_low` and `_high` (the least and greatest fold), and a `note` that none is causal."},
+		{Name: "shap", Role: "shap", Doc: "For each item, a row for each of its own: `segment`, `base`, and a column `shap_NAME` for each feature, which sum to boosting's prediction."},
+		{Name: "ablation", Role: "ablation", Doc: "The scores of ridge on `only` each `family` of features, `without` it, and on `all`, as `use` says. A family is what names share before their first `_`."},
+		{Name: "leakage", Role: "leakage", Doc: "One row: `rho_tfidf`, `rho_embedding`, and the `gap` in the embeddings' favour, with `gap_low`, `gap_high` and `status`. " +
+			"It bounds what an encoder may owe to having read the texts before."},
+	}}
+}
+
+// Validate implements stage.Validator.
+func (p *Predict) Validate() error {
+	mistakes := []error{p.Data.validate(), p.Method.validate()}
+	for _, name := range p.Models {
+		if !slices.Contains(modelNames, name) {
+			mistakes = append(mistakes, stage.Invalid("models", "%q is none of %s", name, strings.Join(modelNames, ", ")))
+		}
+	}
+	slices.Sort(p.Models)
+	p.Models = slices.Compact(p.Models)
+	return errors.Join(mistakes...)
+}
+
+func (p *Predict) wants(model string) bool {
+	return len(p.Models) == 0 || slices.Contains(p.Models, model)
+}
+
+// A study is all that one predict task finds.
+type study struct {
+	*Predict
+	sample *sample
+	split  *split
+	status string
+	// models lacks those that were not fitted.
+	models    map[string]*trial
+	ablations []ablation
+}
+
+// Run implements stage.Stage.
+func (p *Predict) Run(ctx context.Context, t stage.Task) error {
+	s, err := p.read(t)
+	if err != nil {
+		return err
+	}
+	st := &study{Predict: p, sample: s, split: p.split(s.items, s.itemOf)}
+	if st.status, err = p.status(t, s, st.split); err != nil {
+		return err
+	}
+	if st.status == statusOK {
+		if err := st.fit(ctx, t); err != nil {
+			return err
+		}
+	}
+	explanation, err := st.explain(ctx, t)
+	if err != nil {
+		return err
+	}
+	return st.emit(t, explanation)
+}
+
+func (st *study) fit(ctx context.Context, t stage.Task) error {
+	s, split, y := st.sample, st.split, st.sample.target
+	embeddings, err := s.readEmbeddings(t, st.Embeddings)
+	if err != nil {
+		return err
+	}
+	st.models = map[string]*trial{"mean": split.mean(y)}
+	if s.positioned {
+		st.models["position"] = split.ridge(knots(s.position), y)
+	}
+	if st.Texts != "" && st.wants("tfidf") {
+		texts, err := s.readTexts(t, st.Texts, st.TextColumn)
+		if err != nil {
+			return err
+		}
+		st.models["tfidf"] = split.ridge(ml.NewTFIDF(texts, st.MinTexts), y)
+	}
+	if len(s.features) > 0 {
+		st.models["ridge"], st.models["boosting"] = split.ridge(ml.Standardised(s.features), y), split.boosted(s.features, y)
+	}
+	if len(embeddings) > 0 {
+		st.models["embedding_ridge"] = split.ridge(ml.Standardised(embeddings), y)
+		st.models["embedding_boosting"] = split.boosted(slices.Concat(s.features, embeddings), y)
+	}
+	var trials []*trial
+	for _, name := range modelNames {
+		if !st.wants(name) {
+			delete(st.models, name)
+		} else if st.models[name] != nil {
+			trials = append(trials, st.models[name])
+		}
+	}
+	return runTrials(ctx, t, append(trials, st.ablate(t)...))
+}
+
+// knots lets a linear model draw any curve that is straight between tenths of an item.
+func knots(positions []float64) ml.Standardised {
+	const pieces = 10
+	columns := make(ml.Standardised, pieces+1)
+	for k := range columns {
+		for _, position := range positions {
+			columns[k] = append(columns[k], max(0, 1-math.Abs(float64(position*pieces)-float64(k))))
+		}
+	}
+	return columns
+}
