@@ -25,13 +25,13 @@ variable "neural" {
 }
 
 variable "scorer" {
-  description = "For neural: a GPT-2 model on Hugging Face, or its folder."
+  description = "For neural: a GPT-2 model on Hugging Face, or its folder; empty for no surprisal, which takes most of the time."
   type        = string
   default     = "openai-community/gpt2"
 }
 
 variable "encoder" {
-  description = "For neural: a BERT sentence encoder on Hugging Face, or its folder."
+  description = "For neural: a BERT sentence encoder on Hugging Face, or its folder; empty for no embeddings."
   type        = string
   default     = "sentence-transformers/all-MiniLM-L6-v2"
 }
@@ -100,25 +100,32 @@ module "measure" {
   model   = model.rater
 }
 
-model "local" {
-  for_each = { scorer = var.scorer, encoder = var.encoder }
+model "scorer" {
+  enabled = var.neural && var.scorer != ""
 
   provider = "local"
-  name     = each.value
+  name     = var.scorer
+}
+
+model "encoder" {
+  enabled = var.neural && var.encoder != ""
+
+  provider = "local"
+  name     = var.encoder
 }
 
 stage "surprisal" "bins" {
-  enabled = var.neural
+  enabled = model.scorer != null
 
   input = module.measure.segments
-  model = model.local["scorer"]
+  model = model.scorer
 }
 
 stage "embed" "bins" {
-  enabled = var.neural
+  enabled = model.encoder != null
 
   input = module.measure.segments
-  model = model.local["encoder"]
+  model = model.encoder
 }
 
 output "neural" {
@@ -138,7 +145,7 @@ locals {
     composite   = { input = module.measure.lexicon, column = "composite" }
     threat      = { input = module.measure.lexicon, column = "threat" }
     uncertainty = { input = module.measure.lexicon, column = "uncertainty" }
-    surprisal   = { input = var.neural ? surprisal.bins : module.measure.features, column = "mod_surprisal_mean" }
+    surprisal   = { input = surprisal.bins != null ? surprisal.bins : module.measure.features, column = "mod_surprisal_mean" }
   }
 
   groupings = {
@@ -150,10 +157,17 @@ locals {
 }
 
 output "ratings" {
-  for_each = { main = module.measure.ratings, lexicon = module.measure.lexicon }
+  for_each = { main = module.measure.ratings, lexicon = module.measure.lexicon, features = module.measure.features }
 
   value = each.value
   path  = "${var.out}/ratings/${each.key}.csv"
+}
+
+module "scale" {
+  source   = "modules/scale.hcl"
+  ratings  = module.measure.ratings
+  by_model = var.rater == "model"
+  out      = "${var.out}/ratings"
 }
 
 module "corpus" {
@@ -182,7 +196,7 @@ module "agreement" {
 
 module "schemes" {
   source = "modules/schemes.hcl"
-  scorer = var.neural ? model.local["scorer"] : null
+  scorer = model.scorer
   texts  = corpus.stories
   seed   = var.seed
   out    = "${var.out}/schemes"
@@ -210,6 +224,35 @@ module "shapes" {
   by      = local.genre
   seed    = var.seed
   out     = "${var.out}/clusters-${each.key}"
+}
+
+locals {
+  features = [module.measure.features, surprisal.bins]
+
+  # The lexicon and builtin raters compute their ratings from the words that would predict them.
+  targets = {
+    suspense  = merge(local.measures.suspense, { circular = contains(["lexicon", "builtin"], var.rater) })
+    composite = merge(local.measures.composite, { circular = true })
+  }
+}
+
+module "prediction" {
+  source     = "modules/prediction.hcl"
+  targets    = local.targets
+  segments   = module.measure.segments
+  features   = local.features
+  embeddings = embed.bins
+  seed       = var.seed
+  out        = "${var.out}/prediction"
+}
+
+# The composite's mean is 0 in every story, so its opening gives the rest away.
+module "forecast" {
+  source   = "modules/forecast.hcl"
+  targets  = { suspense = local.targets.suspense }
+  features = local.features
+  seed     = var.seed
+  out      = "${var.out}/forecast"
 }
 
 # What docs/atlas.md says holds for the shipped corpus and ratings alone.
