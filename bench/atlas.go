@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// atlas runs the whole Atlas, without GPT-2 and MiniLM, on a copy of the repository's pipelines.
+func atlas(s *session) error {
+	if err := s.copyAtlas(); err != nil {
+		return err
+	}
+	pipeline := filepath.Join(s.dir, "pipelines", "atlas.hcl")
+	run := func(tasks int) (cost, error) { return s.runFlow(".", pipeline, tasks) } // from here, as the mirror may be a relative path
+	s.settle()
+	cold, err := compare(s.coldRepeats, func() (cost, error) {
+		if err := os.RemoveAll(filepath.Join(s.dir, "pipelines", ".flow")); err != nil {
+			return cost{}, err
+		}
+		return run(anyTasks)
+	})
+	if err != nil {
+		return err
+	}
+	s.settle()
+	unchanged, err := compare(s.repeats, func() (cost, error) { return run(0) })
+	if err != nil {
+		return err
+	}
+	s.header()
+	s.row("cold", cold[0])
+	s.row("nothing changed", unchanged[0])
+	s.judge(atMost("cold, in seconds", cold[0].wall.Seconds(), 180))
+	return nil
+}
+
+// copyAtlas puts atlas.hcl in the benchmark's folder, with all that it reads.
+func (s *session) copyAtlas() error {
+	if os.Getenv("FLOW_MIRROR") == "" {
+		return fmt.Errorf("%w: set FLOW_MIRROR to a folder or URL with the ebooks", errSkipped)
+	}
+	for _, name := range []string{"pipelines/atlas.hcl", "corpus/manifest.yaml", "corpus/model-ratings.csv"} {
+		content, err := os.ReadFile(name)
+		if err == nil {
+			err = writeFile(filepath.Join(s.dir, name), string(content))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return os.CopyFS(filepath.Join(s.dir, "pipelines", "modules"), os.DirFS("pipelines/modules"))
+}
