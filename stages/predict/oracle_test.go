@@ -56,7 +56,7 @@ func TestSameBitsOnEveryProcessor(t *testing.T) {
 		fmt.Fprintln(digest, predicted.Table(result.Name).Rows)
 	}
 	fmt.Fprintln(digest, forecast.Table("scores").Rows, forecast.Table("predictions").Rows)
-	if got := fmt.Sprintf("%.8x", digest.Sum(nil)); got != "DIGEST" {
+	if got := fmt.Sprintf("%.8x", digest.Sum(nil)); got != "f8b72f883f551ae3" {
 		t.Errorf("the results have the digest %s", got)
 	}
 }

@@ -109,7 +109,7 @@ def predict(rated: pd.DataFrame) -> dict[str, pd.DataFrame]:
     }  # fmt: skip
 
 
-def forecast(rated: pd.DataFrame) -> pd.DataFrame:
+def forecast(rated: pd.DataFrame, order: int = 1) -> pd.DataFrame:
     rows = []
     for cutoff in CUTOFFS:
         opening = rated[rated["position"] <= cutoff].groupby(["author", "id"])[[*FEATURES, "y"]].mean()
@@ -117,7 +117,7 @@ def forecast(rated: pd.DataFrame) -> pd.DataFrame:
         stories = opening.join(rest, how="inner").reset_index()
         stories["rise"] = stories["mean"] - stories["y"]
         for outcome in ("mean", "max", "rise"):
-            y, everything = stories[outcome].to_numpy(), [*FEATURES, "y"]
+            y, everything = stories[outcome].to_numpy(), [*FEATURES, "y"][::order]
             models = {"early_level": ("ridge", ["y"]), "ridge": ("ridge", everything), "boosting": ("boosting", everything)}
             for name, (kind, columns) in models.items():
                 predicted, _ = held_out(kind, stories[columns].to_numpy(), y, stories["author"].to_numpy())
@@ -129,8 +129,12 @@ def columns(frame: pd.DataFrame) -> dict[str, Any]:
     return {name: json.loads(frame[name].to_json(orient="values", double_precision=9)) for name in frame}
 
 
-rows = corpus(authors=4, stories=38)
-rated = rows.dropna(subset="y")
+# Rounding decides between two splits that gain the same. So draw until the order of the features makes no difference.
+while True:
+    rows = corpus(authors=4, stories=50)
+    rated = rows.dropna(subset="y")
+    if np.allclose(forecast(rated)["rmse"], forecast(rated, -1)["rmse"], rtol=0, atol=1e-9):
+        break
 tables = predict(rated) | {"forecast": forecast(rated)}
 case = {"rows": columns(rows), "penalties": PENALTIES, "cutoffs": CUTOFFS} | {name: columns(t) for name, t in tables.items()}
 Path("oracle.json").write_text(json.dumps([case], separators=(",", ":")) + "\n")
