@@ -33,6 +33,8 @@ var benchmarks = []benchmark{
 	{"age", "the 500th run on a store, beside the 5th", age},
 	{"pages", "the longest story and a table of 100,000 rows, in flow serve", pages},
 	{"calls", "model calls, live at 100 ms and replayed", modelCalls},
+	{"predict", "predict on the 92 stories, beside scikit-learn and shap", predict},
+	{"atlas", "the whole Atlas, without GPT-2 and MiniLM", atlas},
 	{"gpt2", "GPT-2's surprisal, beside PyTorch", gpt2},
 	{"minilm", "MiniLM's embeddings, beside sentence-transformers", minilm},
 }
