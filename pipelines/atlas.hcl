@@ -262,10 +262,12 @@ module "claims" {
     var.rater == "table", var.genre == "genre", var.sigma == 1, var.seed == 1,
   ])
 
-  source    = "modules/claims.hcl"
-  corpus    = module.corpus
-  agreement = module.agreement
-  schemes   = module.schemes
-  groups    = module.groups
-  shapes    = module.shapes
+  source     = "modules/claims.hcl"
+  corpus     = module.corpus
+  agreement  = module.agreement
+  schemes    = module.schemes
+  groups     = module.groups
+  shapes     = module.shapes
+  prediction = module.prediction
+  forecast   = module.forecast
 }

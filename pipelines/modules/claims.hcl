@@ -5,6 +5,8 @@ variable "agreement" {}
 variable "schemes" {}
 variable "groups" {}
 variable "shapes" {}
+variable "prediction" {}
+variable "forecast" {}
 
 locals {
   total       = one(rows(var.corpus.total))
@@ -81,4 +83,60 @@ check "nulls" {
 check "no_families" {
   condition = alltrue([for s in var.shapes : one(rows(s.verdict)).verdict == "continuum"])
   message   = "Both raters' curves form a continuum, not families."
+}
+
+locals {
+  scores     = { for r in rows(var.prediction.scores) : "${r.by} ${r.model}" => r if r.measure == "suspense" }
+  of_text    = ["tfidf", "ridge", "boosting"]
+  importance = { for r in rows(var.prediction.explained.suspense.importance) : r.feature => r }
+  alone      = { for r in rows(var.prediction.explained.suspense.ablation) : r.family => r.r2 if r.use == "only" }
+  forecasts  = [for r in rows(var.forecast.scores) : r if r.by == "story"]
+}
+
+check "words_predict_ratings" {
+  condition = alltrue([
+    for by, want in { story = [0.605, 0.370, 0.479], author = [0.589, 0.353, 0.477] } : alltrue([
+      for i, score in ["rho", "r2", "rho_within"] : abs(local.scores["${by} tfidf"][score] - want[i]) < 0.01
+    ])
+  ])
+  message = "TF-IDF predicts held-out ratings at about 0.60, and each score is within 0.01 of scikit-learn's on these ratings."
+}
+
+check "words_beat_features" {
+  condition = alltrue([for model in ["ridge", "boosting"] : local.scores["story ${model}"].rho > 0.45 && local.scores["story ${model}"].rho < 0.55])
+  message   = "The features predict the ratings at about 0.5, less well than plain words."
+}
+
+check "authors_cost_little" {
+  condition = alltrue([for model in local.of_text : local.scores["story ${model}"].rho - local.scores["author ${model}"].rho < 0.02])
+  message   = "Holding out authors costs under 0.02 in ρ."
+}
+
+check "position_gives_the_shape" {
+  condition = alltrue([for model in local.of_text : local.scores["story position"].rho_within > local.scores["story ${model}"].rho_within + 0.05])
+  message   = "Within a story, position alone beats every model that reads only the bin."
+}
+
+check "semantic_features_lead" {
+  condition = local.alone.sem == max(values(local.alone)...) && abs(local.alone.sem - 0.16) < 0.01
+  message   = "Of the families alone, the semantic one explains most: 16% of the variance."
+}
+
+check "threat_then_arousal" {
+  condition = local.importance.lex_ttr.coefficient < 0 && alltrue([
+    for method in ["permutation", "shap"] :
+    local.importance.sem_threat[method] > local.importance.sem_arousal_lex[method] &&
+    length([for r in local.importance : r if r[method] > local.importance.sem_arousal_lex[method]]) == 1
+  ])
+  message = "Threat and then arousal lead by permutation and by SHAP, and the type-token ratio counts against."
+}
+
+check "openings_give_the_level" {
+  condition = alltrue([for r in local.forecasts : r.rho > 0.55 && r.rho < 0.7 if r.outcome == "mean" && r.model == "early_level"])
+  message   = "From 10% on, the early level foretells the mean of the rest at 0.55 to 0.7."
+}
+
+check "no_foreshadowing" {
+  condition = alltrue([for r in local.forecasts : r.outcome == "rise" ? r.r2 < 0.05 : r.gain_low < 0 if r.model != "early_level"])
+  message   = "The opening's features add no more than chance to the early level."
 }

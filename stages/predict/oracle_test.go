@@ -48,7 +48,7 @@ func TestStagesAgreeWithScikitLearn(t *testing.T) {
 	o.Importance.Check(t, importance, 1e-6)
 }
 
-// CI also runs this test on arm64, which fuses a product with a sum unless the code forbids it.
+// This fails on arm64 if the code lets it fuse a product with a sum.
 func TestSameBitsOnEveryProcessor(t *testing.T) {
 	_, predicted, forecast := runOracle(t)
 	digest := sha256.New()
