@@ -39,6 +39,8 @@ func TestGolden(t *testing.T) {
 			}
 			dir := t.TempDir()
 			must(t, txtar.Write(archive, dir))
+			// A corpus's pattern is in its key, so it must not say where this clone is.
+			must(t, os.CopyFS(filepath.Join(dir, "starter"), os.DirFS("../corpus/starter")))
 			pinsFile := strings.TrimSuffix(path, ".txtar") + ".pins"
 			old, _ := os.ReadFile(pinsFile)
 			now := pins(t, dir)
