@@ -48,7 +48,7 @@ variable "steer_by" {
 variable "lexicon_scale" {
   description = "The sums of the lexicon's four rates that stand for the levels 1 and 7."
   type        = list(number)
-  default     = [-6, 14]
+  default     = [-10, 28]
 }
 
 variable "judged" {
@@ -155,7 +155,7 @@ stage "infer" "arm" {
   prompts        = { passage = "steering/short-passage.txt" }
   temperature    = 0.9
   max_repetition = 0.3
-  attempts       = 8
+  attempts       = 12
 
   steer {
     curve      = each.value[1]
