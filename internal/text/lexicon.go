@@ -11,6 +11,8 @@ type Lexicon struct {
 	entries int
 	// forms holds, under a first token, what may start with it: the longest first.
 	forms map[string][]form
+	// firsts spares most words the look-up in forms.
+	firsts wordFilter
 	// prefixes are the entries that end in "*".
 	prefixes      map[string]int
 	longestPrefix int
@@ -56,6 +58,7 @@ func (l *Lexicon) insert(first string, f form) {
 	if l.forms == nil {
 		l.forms = map[string][]form{}
 	}
+	l.firsts.add(first)
 	forms := l.forms[first]
 	at := len(forms)
 	for at > 0 && f.outranks(forms[at-1]) {
@@ -98,7 +101,11 @@ func (l *Lexicon) Has(token Token) bool {
 
 func (l *Lexicon) at(tokens []Token, i int) (Match, bool) {
 	word := tokens[i].Folded
-	for _, f := range l.forms[word] {
+	var forms []form
+	if l.firsts.mayHave(word) {
+		forms = l.forms[word]
+	}
+	for _, f := range forms {
 		end := i + 1 + len(f.rest)
 		if end > len(tokens) || f.graded && !isGraded(tokens[i].Tag) {
 			continue
@@ -113,6 +120,27 @@ func (l *Lexicon) at(tokens []Token, i int) (Match, bool) {
 		}
 	}
 	return Match{}, false
+}
+
+// A wordFilter has a bit for each word, chosen by its length and three of its bytes.
+type wordFilter [256]uint64
+
+func (f *wordFilter) add(word string) {
+	bit := filterBit(word)
+	f[bit/64] |= 1 << (bit % 64)
+}
+
+func (f *wordFilter) mayHave(word string) bool {
+	bit := filterBit(word)
+	return f[bit/64]>>(bit%64)&1 != 0
+}
+
+func filterBit(word string) uint32 {
+	n := len(word)
+	if n == 0 {
+		return 0
+	}
+	return (uint32(n) | uint32(word[0])<<8 | uint32(word[n/2])<<16 | uint32(word[n-1])<<24) * 0x9e3779b1 >> 18
 }
 
 func isGraded(tag string) bool {

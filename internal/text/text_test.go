@@ -190,3 +190,15 @@ func FuzzWordListFiles(f *testing.F) {
 		}
 	})
 }
+
+func TestASentenceThatWasMetBeforeGetsTheTaggersTags(t *testing.T) {
+	for _, sentence := range []string{"They book a room .", "They read a book .", "They book a room ?", "They book a room ."} {
+		var got []string
+		for _, token := range Analyze(sentence).Tokens {
+			got = append(got, token.Tag)
+		}
+		if want := tagsOf(strings.Fields(sentence)); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", sentence, got, want)
+		}
+	}
+}

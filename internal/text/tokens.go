@@ -2,11 +2,8 @@ package text
 
 import (
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/jdkato/prose/v3/tag"
 )
 
 // A Token is a word, a clitic or a mark.
@@ -125,26 +122,16 @@ type Passage struct {
 	Sentences [][]Token
 }
 
-var tagger = sync.OnceValue(func() *tag.Tagger { return embedded(tag.New()) })
-
 // Analyze finds a text's tokens and sentences, and tags them as English.
 func Analyze(text string) Passage {
 	p := Passage{Text: text, Tokens: Tokens(text)}
 	words, rest := Words(text), p.Tokens
-	var scratch []tag.Token
 	for _, end := range SentenceEnds(text, words) {
 		n := 0
 		for n < len(rest) && rest[n].Start < words[end-1].End {
 			n++
 		}
-		scratch = scratch[:0]
-		for _, token := range rest[:n] {
-			scratch = append(scratch, tag.Token{Text: treebankForm(text, token)})
-		}
-		tagger().TagTokens(scratch)
-		for i := range n {
-			rest[i].Tag = scratch[i].Tag
-		}
+		tagSentence(text, rest[:n])
 		p.Sentences, rest = append(p.Sentences, rest[:n]), rest[n:]
 	}
 	return p

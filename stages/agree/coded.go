@@ -61,17 +61,17 @@ func midranks(counts []float64) []float64 {
 
 // moments returns the mean and the sum of squares of scores that occur counts times.
 func moments(scores, counts []float64) (mean, squares float64) {
-	n, used := 0.0, 0
+	n := 0.0
 	for i, count := range counts {
-		if count > 0 {
-			n, mean, used = n+count, mean+float64(count*scores[i]), used+1
-		}
+		n, mean = n+count, mean+float64(count*scores[i])
 	}
 	mean /= n
+	if first := slices.IndexFunc(counts, func(count float64) bool { return count > 0 }); first < 0 || counts[first] == n {
+		return mean, 0 // one score has no spread, however its mean was rounded
+	}
 	for i, count := range counts {
-		if d := scores[i] - mean; used > 1 {
-			squares += float64(count * d * d)
-		}
+		d := scores[i] - mean
+		squares += float64(count * d * d)
 	}
 	return mean, squares
 }
