@@ -20,7 +20,10 @@ func (d *drawing) heatmapPainter() (painter, error) {
 	if d.Value == "" {
 		clear(values) // every row counts
 	}
-	if low, high := stats.Range(values); stats.Count(values) == 0 || max(-low, high) > 1e100 {
+	if stats.Count(values) == 0 {
+		return nil, emptyError{fmt.Errorf("column %q has no values to draw", d.Value)}
+	}
+	if low, high := stats.Range(values); max(-low, high) > 1e100 {
 		return nil, fmt.Errorf("column %q has no values that can be drawn", d.Value)
 	}
 	summary := d.newSummary(d.Value == "")
