@@ -41,7 +41,6 @@ locals {
   # Arguments of the rate stage. The builtin rater imitates a language model's ratings.
   raters = merge(
     { lexicon = { rater = "lexicon" }, builtin = { rater = "builtin" } },
-    { for name, own in { own = var.weights } : name => { rater = "builtin", weights = own } if own != null },
     { for name, model in { model = model.rater } : name => { rater = "model", model = model } if model != null },
   )
 }
@@ -116,6 +115,8 @@ module "study" {
   ratings  = "${var.data}/${each.value.folder}/ratings.csv"
   column   = each.value.column
   raters   = local.raters
+  weights  = var.weights
+  labelled = each.key == "brazilian-cat" ? "../corpus/model-ratings.csv" : null
 }
 
 stage "concat" "agreement" {
@@ -164,7 +165,7 @@ output "curves" {
 
 locals {
   documented = {
-    brazilian-cat = { builtin = 0.81, lexicon = 0.71, position = 0.82 }
+    brazilian-cat = { builtin = 0.81, lexicon = 0.71, position = 0.82, model-labelled = 0.68 }
     sandman       = { builtin = 0.73, lexicon = 0.59, position = 0.03 }
     transplant    = { builtin = -0.08, lexicon = 0.08, position = 0.81 }
   }

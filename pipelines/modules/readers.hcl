@@ -16,7 +16,19 @@ variable "column" {
 }
 
 variable "raters" {
-  description = "By name, an object with rater, and model or weights if it needs them."
+  description = "By name, an object with rater, and model if it needs one."
+}
+
+variable "weights" {
+  description = "Other weights for the builtin rater, as one more rater."
+  type        = path
+  default     = null
+}
+
+variable "labelled" {
+  description = "Model-labelled ratings of the story, as one more rater."
+  type        = path
+  default     = null
 }
 
 stage "rate" "readers" {
@@ -32,13 +44,18 @@ stage "feature" "hand" {
 }
 
 stage "rate" "machine" {
-  for_each = var.raters
+  for_each = merge(
+    var.raters,
+    var.weights == null ? {} : { own = { rater = "builtin", weights = var.weights } },
+    var.labelled == null ? {} : { model-labelled = { rater = "table", file = var.labelled } },
+  )
 
   input    = var.segments
   features = feature.hand
   rater    = each.value.rater
   model    = lookup(each.value, "model", null)
   weights  = lookup(each.value, "weights", null)
+  file     = lookup(each.value, "file", null)
 }
 
 locals {
