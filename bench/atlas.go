@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // atlas runs the whole Atlas, without GPT-2 and MiniLM, on a copy of the repository's pipelines.
@@ -28,11 +29,30 @@ func atlas(s *session) error {
 	if err != nil {
 		return err
 	}
+	relabelled, err := s.relabelAndRun(run)
+	if err != nil {
+		return err
+	}
 	s.header()
 	s.row("cold", cold[0])
 	s.row("nothing changed", unchanged[0])
+	s.row("one genre relabelled", relabelled)
 	s.judge(atMost("cold, in seconds", cold[0].wall.Seconds(), 180))
 	return nil
+}
+
+// relabelAndRun moves one story to another genre. tests/scripts/atlas/relabel.txtar names the tasks that use genre.
+func (s *session) relabelAndRun(run func(tasks int) (cost, error)) (cost, error) {
+	const tasksThatUseGenre = 16
+	path := filepath.Join(s.dir, "corpus", "manifest.yaml")
+	manifest, err := os.ReadFile(path)
+	if err == nil {
+		err = writeFile(path, strings.Replace(string(manifest), "genre: ghost", "genre: horror", 1))
+	}
+	if err != nil {
+		return cost{}, err
+	}
+	return run(tasksThatUseGenre)
 }
 
 // copyAtlas puts atlas.hcl in the benchmark's folder, with all that it reads.
@@ -40,7 +60,7 @@ func (s *session) copyAtlas() error {
 	if os.Getenv("FLOW_MIRROR") == "" {
 		return fmt.Errorf("%w: set FLOW_MIRROR to a folder or URL with the ebooks", errSkipped)
 	}
-	for _, name := range []string{"pipelines/atlas.hcl", "corpus/manifest.yaml", "corpus/model-ratings.csv"} {
+	for _, name := range []string{"pipelines/atlas.hcl", "pipelines/battery.hcl", "corpus/manifest.yaml", "corpus/model-ratings.csv"} {
 		content, err := os.ReadFile(name)
 		if err == nil {
 			err = writeFile(filepath.Join(s.dir, name), string(content))
