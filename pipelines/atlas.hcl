@@ -52,6 +52,12 @@ variable "base_url" {
   default = null
 }
 
+variable "battery" {
+  description = "For the rater model: also rate two stories of each genre under six other conditions."
+  type        = bool
+  default     = true
+}
+
 variable "genre" {
   description = "The label by which results are broken down. Every text must have it; empty for none."
   type        = string
@@ -83,13 +89,19 @@ stage "label" "stories" {
   set   = { words = length(words(text)) }
 }
 
+locals {
+  qwen       = var.model == "Qwen/Qwen3-8B"
+  base_url   = var.base_url == null && local.qwen ? "http://127.0.0.1:8000/v1" : var.base_url
+  extra_body = local.qwen ? { chat_template_kwargs = { enable_thinking = false } } : null
+}
+
 model "rater" {
   enabled = var.rater == "model"
 
   provider   = var.provider
   name       = var.model
-  base_url   = var.base_url == null && var.model == "Qwen/Qwen3-8B" ? "http://127.0.0.1:8000/v1" : var.base_url
-  extra_body = var.model == "Qwen/Qwen3-8B" ? { chat_template_kwargs = { enable_thinking = false } } : null
+  base_url   = local.base_url
+  extra_body = local.extra_body
 }
 
 module "measure" {
@@ -168,6 +180,21 @@ module "scale" {
   ratings  = module.measure.ratings
   by_model = var.rater == "model"
   out      = "${var.out}/ratings"
+}
+
+module "battery" {
+  enabled = var.rater == "model" && var.battery && var.genre == "genre"
+
+  source     = "battery.hcl"
+  manifest   = var.manifest
+  stories    = 1000 # all that it chooses
+  bins       = 40
+  provider   = var.provider
+  model      = var.model
+  base_url   = local.base_url
+  extra_body = local.extra_body
+  seed       = var.seed
+  out        = "${var.out}/battery"
 }
 
 module "corpus" {

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# The Atlas on the 92 stories. The run fails if a claim of docs/atlas.md does not hold.
+# The Atlas on the 92 stories. The run fails if a claim of docs/atlas.md does not hold, or a result is not the lock's.
+# In a fresh clone the store is empty, so this computes all that an audit would.
 export FLOW_MIRROR="$FLOW_SHARED/data/gutenberg"
 test -d "$FLOW_MIRROR"
-make atlas
+make build
+bin/flow run pipelines/atlas.hcl --locked
 
 report=$(bin/flow run pipelines/atlas.hcl --json)
 if grep -E '"ran": ?[1-9]' <<<"$report"; then

@@ -102,6 +102,32 @@ check "words_predict_ratings" {
   message = "TF-IDF predicts held-out ratings at about 0.60, and each score is within 0.01 of scikit-learn's on these ratings."
 }
 
+# Without their bounds, the rows are smoothed as they stand.
+stage "table" "tfidf" {
+  input   = var.prediction.explained.suspense.predictions
+  gather  = false
+  columns = ["predicted_tfidf", "actual"]
+}
+
+stage "curve" "tfidf" {
+  for_each = { predicted_tfidf = 1, actual = 0 }
+
+  input   = table.tfidf
+  measure = each.key
+  sigma   = each.value
+}
+
+stage "agree" "smoothed" {
+  raters    = curve.tfidf
+  column    = "value"
+  resamples = 0
+}
+
+check "smoothing_helps_words" {
+  condition = abs(one(rows(agree.smoothed)).rho_within - 0.58) < 0.01
+  message   = "Smoothed over neighbouring bins, TF-IDF's predictions follow a story's ratings at about 0.58."
+}
+
 check "words_beat_features" {
   condition = alltrue([for model in ["ridge", "boosting"] : local.scores["story ${model}"].rho > 0.45 && local.scores["story ${model}"].rho < 0.55])
   message   = "The features predict the ratings at about 0.5, less well than plain words."
