@@ -69,6 +69,7 @@ func TestSite(t *testing.T) {
 	part("a story from a folder", func() { readStory(b, dir, "file://"+dir+"/site/index.html") })
 	part("markup", func() { readMarkup(b, served) })
 	part("a served table", func() { readTable(b, served) })
+	part("an audit for an editor", func() { readAudit(b, dir) })
 	part("every kind of page under a path", func() { tour(b, host.URL+"/some/project/") })
 }
 
@@ -173,7 +174,6 @@ func readStory(b *tab, dir, home string) {
 	if got := eval[[]string](b, marked); len(threats) == 0 || !slices.Equal(got, threats) {
 		b.t.Errorf("marked %q, not %q", got, threats)
 	}
-	b.Click(".lexicons summary")
 	b.Click("[name=lexicon]")
 	b.Wait(marked + ".length == 0")
 
@@ -220,6 +220,18 @@ func readTable(b *tab, site string) {
 	}
 }
 
+func readAudit(b *tab, dir string) {
+	b.check("edit", os.WriteFile(filepath.Join(dir, "marked.txt"), []byte(strings.Repeat("<b>Another</b> text. ", 20)), 0o666))
+	verify := exec.CommandContext(b.t.Context(), "flow", "verify", "--report", "audit.html")
+	if verify.Dir = dir; verify.Run() == nil {
+		b.t.Error("the audit passed")
+	}
+	b.Size(390, 800)
+	b.Go("file://" + dir + "/audit.html")
+	b.Shows(".outcome", "The results do not hold", "marked.txt changed", "<i>Marked #1?</i>")
+	b.Wait(`document.documentElement.scrollWidth <= 390 && !document.querySelector("i, script")`)
+}
+
 // tour opens each page of the menu and one of each kind below, at a phone's width.
 func tour(b *tab, home string) {
 	b.Size(390, 800)
@@ -246,6 +258,9 @@ func tour(b *tab, home string) {
 	b.Go(home + "atlas.html")
 	b.Shows("main", "Rests on suspense from scripted <b>model</b>", "Too few curves")
 	b.Click(`[aria-label=Clusters] button[aria-pressed=false]`)
+	b.Wait(`location.hash == "#clusters.clusters=3"`)
+	b.Go("about:blank")
+	b.Go(home + "atlas.html#clusters.clusters=3")
 	b.Shows("main", "Cluster 3")
 	b.Click(".apart summary")
 	b.Point(".plate", 0.5)
@@ -281,8 +296,10 @@ corpus "texts" {
   files = "*.txt"
 }
 stage "exec" "wait" {
+  for_each = toset(["quick", "slow"])
+
   input   = corpus.texts
-  command = ["sh", "-c", "grep -q quick || until test -e ${var.gate}; do sleep 0.05; done"]
+  command = ["sh", "-c", "test ${each.key} = quick || grep -q quick || until test -e ${var.gate}; do sleep 0.05; done"]
 }
 -- a.txt --
 quick
@@ -294,11 +311,14 @@ slow
 	b := open(t)
 	b.Go(site)
 	b.Shows("main", "has not run yet")
-	run := exec.CommandContext(t.Context(), "flow", "run", "--jobs", "2", "--var", "gate="+gate)
+	run := exec.CommandContext(t.Context(), "flow", "run", "--jobs", "3", "--var", "gate="+gate)
 	run.Dir = dir
 	b.check("run", run.Start())
-	b.Wait(`document.querySelector('.running[data-name="exec.wait"] .tally')?.textContent == "1 of 2"`)
+	b.Wait(`document.querySelector('.running[data-name="exec.wait"] .tally')?.textContent == "3 of 4"`)
 	b.check("gate", os.WriteFile(gate, nil, 0o666))
 	b.check("run", run.Wait())
-	b.Wait(`document.querySelector('.ran[data-name="exec.wait"][href] .tally')?.textContent == "2 ran"`)
+	b.Wait(`document.querySelector('.ran[data-name="exec.wait"][href] .tally')?.textContent == "4 ran"`)
+	b.Follow(`.ran[data-name="exec.wait"]`)
+	b.Follow(`[aria-label=Sweep] a:not([aria-current])`)
+	b.Shows("h1", `exec.wait["slow"]`)
 }

@@ -20,16 +20,17 @@ func (v *view) atlasPage() {
 	v.heading("Atlas", "The shapes of the whole corpus: how groups of texts differ, and whether their curves fall into families.")
 	v.warnOfRun()
 	groups := slices.DeleteFunc(v.withRole("group-tests"), func(r result) bool { return len(v.stacked(roleOf(r.stage, "group-curves")).Rows) == 0 })
+	slices.SortStableFunc(groups, func(a, b result) int { return compareLabels(param(a.stage, "by", ""), param(b.stage, "by", "")) })
 	v.titled("Groups", func() {
 		v.stageTabs("Grouped by", groups, func(r result) string { return param(r.stage, "by", "all") }, v.groupCurves)
 	})
 	v.titled("Clusters", func() {
-		v.stageTabs("Measure", v.withRole("members"), func(r result) string { return v.captionOf(r.stage) }, v.clusters)
+		v.stageTabs("Measure", v.mainResultFirst(v.withRole("members")), func(r result) string { return v.captionOf(r.stage) }, v.clusters)
 	})
 	v.titled("The measures", func() { v.measureTable(groups) })
 	v.titled("The corpus", func() {
 		for _, r := range v.withRole("corpus-summary") {
-			v.grid(gridOf("The corpus", withoutID(v.stacked(r))))
+			v.summary("The corpus", withoutID(v.stacked(r)))
 		}
 	})
 	v.gallery(append(atlasRoles, "curve")...)
@@ -73,9 +74,9 @@ func meanCurves(rows *table.Table, by string, describe func(c *chart, rows *tabl
 // pValue reads as an equation or, if it is tiny, a bound.
 func pValue(p float64) string {
 	if p < 0.001 {
-		return "p < 0.001"
+		return "p\u00a0<\u00a00.001"
 	}
-	return fmt.Sprintf("p = %.3f", p)
+	return fmt.Sprintf("p\u00a0=\u00a0%.3f", p)
 }
 
 func (v *view) groupCurves(tests result) {
@@ -96,14 +97,22 @@ func (v *view) groupCurves(tests result) {
 
 // mainFirst puts first the measure that the stories are shown by.
 func (v *view) mainFirst(s *history.Stage, names []string) []string {
+	return ledByMain(v, names, func(name string) string { return v.restsOn(s, name) })
+}
+
+func (v *view) mainResultFirst(results []result) []result {
+	return ledByMain(v, results, func(r result) string { return v.restsOn(r.stage, "") })
+}
+
+func ledByMain[T any](v *view, all []T, restsOn func(T) string) []T {
 	if stories := v.library().stories; len(stories) > 0 {
 		if m, found := v.mainMeasure(stories[0]); found {
-			if i := slices.IndexFunc(names, func(name string) bool { return v.restsOn(s, name) == m.String() }); i > 0 {
-				rotate(names[:i+1], i)
+			if i := slices.IndexFunc(all, func(one T) bool { return restsOn(one) == m.String() }); i > 0 {
+				rotate(all[:i+1], i)
 			}
 		}
 	}
-	return names
+	return all
 }
 
 func (v *view) clusterVerdict(s *history.Stage) {
@@ -138,21 +147,30 @@ func (v *view) clusters(members result) {
 	rows := v.stacked(silhouettes)
 	y := spanning([]float64{0}, numbers(rows, "silhouette"), numbers(rows, "null_p95"))
 	var charts []*chart
+	var made []fact
 	for _, null := range distinct(rows, "null") {
 		one := where(rows, "null", null)
 		at := numbers(one, "k")
 		c := byNumber(null, at, y, "k = %g").band("c7", at, numbers(one, "null_mean"), numbers(one, "null_p95"))
-		c.Note = nullNotes[null]
+		c.Note = nulls[null].weight
+		made = append(made, factOf(null, nulls[null].how))
 		charts = append(charts, c.line("c7 dashed", at, numbers(one, "null_p95")).line("c1", at, numbers(one, "silhouette")))
 	}
 	if len(charts) > 0 {
 		v.add("subsection", "Against their nulls")
 		v.panels(charts, phrase{Text: "these curves", Class: "c1"}, phrase{Text: "the null, from its mean to its 95th percentile", Class: "c7 dashed"})
 		v.credit(silhouettes, "", "Mean silhouette by number of clusters. Clusters count only where the line clears the nulls that decide.")
+		v.within("details", "How each null is made", func() { v.facts(made...) })
 	}
 }
 
-var nullNotes = map[string]string{"smoothed": "noise clears it", "raw": "noise can clear it", "shifted": "decides", "rotated": "decides", "retimed": "decides"}
+var nulls = map[string]struct{ weight, how string }{
+	"smoothed": {"noise clears it", "Each finished curve is shuffled. Smoothing alone makes clusters, so even noise beats this null."},
+	"raw":      {"noise can clear it", "Each text's bins are shuffled and then smoothed. Any noise whose neighbours are alike beats it."},
+	"shifted":  {"decides", "Each text's difference from the mean curve slides round in a circle."},
+	"rotated":  {"decides", "The texts are blended at random, which keeps the mean curve and the covariance of all bins."},
+	"retimed":  {"decides", "The texts are blended with their climaxes lined up, and the climaxes are then placed evenly."},
+}
 
 // byNumber returns a chart with ticks at its first, middle and last x.
 func byNumber(title string, xs []float64, y scale, format string) *chart {

@@ -26,7 +26,7 @@ func (v *view) featuresPage() {
 	v.titled("Forecasts", func() { v.stageTabs("Target", filled("forecast-scores"), v.studyCaption, v.forecast) })
 	v.titled("The rater under other conditions", func() {
 		for _, r := range v.withRole("battery") {
-			v.grid(gridOf("Conditions", withoutID(v.stacked(r))))
+			v.summary("Conditions", withoutID(v.stacked(r)))
 			v.credit(r, "", "Each condition against the main one.")
 		}
 	})
@@ -59,7 +59,7 @@ func (v *view) agreement(r result) {
 		}
 	}
 	if len(columns) == 0 || len(rows.Rows) < 3 || len(rows.Rows) > 400 {
-		v.grid(gridOf("Agreement", firstRows(withoutID(rows), rowsPerPage), "id", "a", "b", "n", "exact", "kappa", "alpha", "macro_f1", "rho", "rho_within"))
+		v.summary("Agreement", firstRows(withoutID(rows), rowsPerPage), "id", "a", "b", "n", "exact", "kappa", "alpha", "macro_f1", "rho", "rho_within")
 		v.credit(r, "", "With 95% intervals.")
 		return
 	}
@@ -151,10 +151,10 @@ func (v *view) prediction(r result) {
 	v.bars(estimates(rows, "rho", func(i int) string { return modelName(textAt(rows, i, "model")) }))
 	v.credit(r, "", "Pooled Spearman's ρ on held-out segments, with its 95% interval.")
 	v.within("details", "All scores", func() {
-		v.grid(gridOf("Scores", all, "model", "status", "n", "r2", "rmse", "rho", "rho_within"))
+		v.summary("Scores", all, "model", "status", "n", "r2", "rmse", "rho", "rho_within")
 		if leakage := where(v.stacked(roleOf(r.stage, "leakage")), "status", "ok"); len(leakage.Rows) > 0 {
 			v.note("The gap in the embeddings' favour bounds what the encoder may owe to having read these texts.")
-			v.grid(gridOf("Leakage", leakage, "rho_tfidf", "rho_embedding", "gap"))
+			v.summary("Leakage", leakage, "rho_tfidf", "rho_embedding", "gap")
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"html"
 	"html/template"
 	"math"
@@ -74,8 +75,47 @@ func (g *grid) Body() template.HTML {
 
 func (v *view) grid(g *grid) {
 	if len(g.rows) > 0 {
+		g.alignDecimals()
 		v.add("grid", g)
 	}
+}
+
+// alignDecimals gives whole numbers the decimals of the fractions in their column.
+func (g *grid) alignDecimals() {
+	digits := func(text string) bool { return text != "" && strings.Trim(text, "-0123456789") == "" }
+	for c := range g.Head {
+		fractions := slices.ContainsFunc(g.rows, func(row []phrase) bool {
+			_, decimals, _ := strings.Cut(row[c].Text, ".")
+			return row[c].Class == "number" && len(decimals) == 3 && digits(decimals)
+		})
+		for _, row := range g.rows {
+			if fractions && row[c].Class == "number" && digits(row[c].Text) {
+				row[c].Text += ".000"
+			}
+		}
+	}
+}
+
+// symbols are how a paper would head these columns.
+var symbols = map[string]string{
+	"rho": "ρ", "rho_within": "ρ within texts", "r2": "R²", "rmse": "RMSE", "kappa": "κ", "alpha": "α", "macro_f1": "macro F1",
+	"icc": "ICC", "se": "SE", "sd": "SD", "rho_tfidf": "ρ of TF-IDF", "rho_embedding": "ρ of embeddings",
+}
+
+// summary shows a table as gridOf does, with headings for a reader who will not look its columns up.
+func (v *view) summary(label string, rows *table.Table, names ...string) {
+	g := gridOf(label, rows, names...)
+	for i, head := range g.Head {
+		g.Head[i].Text = cmp.Or(symbols[head.Text], strings.ReplaceAll(head.Text, "_", " "))
+	}
+	for _, row := range g.rows {
+		for i, cell := range row {
+			if n, err := strconv.Atoi(cell.Text); err == nil && cell.Class == "number" && !strings.Contains(g.Head[i].Text, "year") {
+				row[i] = count(n)
+			}
+		}
+	}
+	v.grid(g)
 }
 
 const longestCell = 600

@@ -122,8 +122,13 @@ func facets(stories []*story) []string {
 	maps.DeleteFunc(values, func(_ string, seen map[string]bool) bool {
 		return len(seen) < 2 || len(seen) >= min(len(stories), mostGroups)
 	})
+	return slices.SortedFunc(maps.Keys(values), compareLabels)
+}
+
+// compareLabels puts first those that readers look for first.
+func compareLabels(a, b string) int {
 	usual := map[string]int{"genre": -2, "author": -1}
-	return slices.SortedFunc(maps.Keys(values), func(a, b string) int { return cmp.Or(usual[a]-usual[b], cmp.Compare(a, b)) })
+	return cmp.Or(usual[a]-usual[b], cmp.Compare(a, b))
 }
 
 // clusterings are the cluster stages that a story went into.

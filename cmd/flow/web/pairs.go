@@ -55,7 +55,7 @@ func (v *view) pairsPage(rest string) {
 		v.tallies(v.stacked(summary), sides)
 		v.credit(summary, "", "Judged by "+judgeOf(r.stage)+"; p is a sign test's.")
 		v.within("details", "Intervals and bias", func() {
-			v.grid(gridOf("Verdicts", v.stacked(summary), "criterion", "pairs", "missing", "win", "tie", "loss", "flipped", "first_chosen", "longer_wins", "a_words", "b_words"))
+			v.summary("Verdicts", v.stacked(summary), "criterion", "pairs", "missing", "win", "tie", "loss", "flipped", "first_chosen", "longer_wins", "a_words", "b_words")
 		})
 		v.pairList(r, sides)
 	}

@@ -81,7 +81,7 @@ func (v *view) planPage(r result, it item.Item) {
 		before = plan
 	}
 	v.within("details", "All questions, with their answers", func() {
-		v.grid(gridOf("Questions", questions, "question", "kind", "status", "text", "a", "b", "c", "d", "key"))
+		v.summary("Questions", questions, "question", "kind", "status", "text", "a", "b", "c", "d", "key")
 	})
 }
 

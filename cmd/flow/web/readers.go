@@ -56,7 +56,7 @@ func (v *view) readersPage() {
 				if rows := withoutID(v.stacked(r)); pending(rows) {
 					v.note("Pending.")
 				} else {
-					v.grid(gridOf(section.title, rows))
+					v.summary(section.title, rows)
 					v.credit(r, "", section.caption)
 				}
 			}

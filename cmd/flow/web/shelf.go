@@ -21,12 +21,13 @@ type card struct {
 }
 
 func (v *view) card(s *story, colour string) card {
-	byline := []string{s.labels["author"], s.labels["year"]}
+	length := ""
 	if words, err := strconv.Atoi(s.labels["words"]); err == nil {
-		byline = append(byline, console.Count(words, "word"))
+		length = console.Count(words, "word")
 	}
+	byline := joined("\n", s.labels["author"], joined(" · ", s.labels["year"], length))
 	return card{
-		Title: s.title(), URL: v.storyLink(s), Byline: joined(" · ", byline...), Generated: s.generated(), Colour: colour, Spark: v.spark(s),
+		Title: s.title(), URL: v.storyLink(s), Byline: byline, Generated: s.generated(), Colour: colour, Spark: v.spark(s),
 		Terms: cut(strings.Join(slices.Sorted(maps.Values(s.labels)), " "), 400),
 	}
 }
@@ -221,7 +222,7 @@ func (v *view) clusterFacts(s *story) (facts []fact) {
 func (v *view) shelvedClusterings() []result {
 	return remember(v, "clusterings "+v.digest.String(), func() ([]result, int64) {
 		if stories := v.stories(false); len(stories) > 0 {
-			return v.clusterings(stories[0]), 0
+			return v.mainResultFirst(v.clusterings(stories[0])), 0
 		}
 		return nil, 0
 	})

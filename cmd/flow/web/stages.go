@@ -21,7 +21,7 @@ func (v *view) pipelinePage() {
 	state := live.Read(v.place.StoreDir, v.place.Name())
 	lede := "This pipeline has not run yet. The graph follows flow run as it goes."
 	if v.run.Number > 0 {
-		lede = fmt.Sprintf("%s. In run %d, which took %s: %s.", console.Count(len(v.run.Stages), "stage"), v.run.Number, console.Duration(v.run.Took), console.Tally(v.run.Counts()))
+		lede = fmt.Sprintf("%s. The tasks of run %d, which took %s: %s.", console.Count(len(v.run.Stages), "stage"), v.run.Number, console.Duration(v.run.Took), console.Tally(v.run.Counts()))
 	}
 	v.heading("Pipeline", lede)
 	v.warnOfRun()
@@ -121,11 +121,13 @@ func outcome[T ~string](state T) phrase {
 }
 
 func (v *view) checks(checks []*history.Check) {
-	g := newGrid("Checks", "check", "outcome", "claim")
+	var claims []map[string]any
 	for _, check := range checks {
-		g.row(phrase{Text: shortName(check.Name), Class: "name"}, outcome(check.Outcome), check.Message)
+		claims = append(claims, map[string]any{"Name": shortName(check.Name), "Outcome": outcome(check.Outcome), "Message": check.Message})
 	}
-	v.grid(g)
+	if len(claims) > 0 {
+		v.add("claims", claims)
+	}
 }
 
 func (v *view) failures(s *history.Stage) {
@@ -148,6 +150,7 @@ func (v *view) stagePage(name string) {
 		return
 	}
 	v.heading(shortName(s.Name), "", phrase{Text: "Pipeline", URL: v.link("pipeline")})
+	v.sweepOf(s)
 	reads, feeds := fact{Term: "Reads"}, fact{Term: "Feeds"}
 	for _, in := range s.Inputs {
 		reads.Values = append(reads.Values, v.stageLink(in.Stage))
@@ -178,6 +181,21 @@ func (v *view) stagePage(name string) {
 	}
 	if v.run.Counts().Total() <= mostTracedTasks {
 		v.lineage(s, "")
+	}
+}
+
+// sweepOf leads to the other stages of the same block.
+func (v *view) sweepOf(s *history.Stage) {
+	var all []phrase
+	block := blockOf(s.Name)
+	for _, other := range v.run.Stages {
+		if blockOf(other.Name) == block {
+			all = append(all, choice(keysOf(other.Name), v.stageLink(other.Name).URL, other == s))
+		}
+	}
+	// The pipeline's page lists a larger sweep.
+	if len(all) > 1 && len(all) <= rowsPerPage {
+		v.add("switches", []fact{{"Sweep", all}})
 	}
 }
 
@@ -228,6 +246,9 @@ func (v *view) itemPage(rest string) {
 	}
 	v.heading(cmp.Or(it.ID, shortName(r.name())), "", phrase{Text: "Pipeline", URL: v.link("pipeline")}, v.stageLink(r.stage.Name), v.tableLink(r, cmp.Or(r.Name, "items")))
 	v.facts(append(labelFacts(it.Labels), fact{"Digest", []phrase{{Text: it.Ref.Digest.String(), Class: "name"}}})...)
+	if s := v.library().bySlug[slug(it.ID)]; s != nil && slices.Contains(v.upstream(r.stage), s.text.stage) && v.storyLink(s) != "" {
+		v.paragraph("", phrase{Text: "Read " + s.title(), URL: v.storyLink(s)})
+	}
 	v.titled("Value", func() { v.value(r, it) })
 	v.why(r.stage, it.ID)
 	v.logs(r.stage, it.ID)

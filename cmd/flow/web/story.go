@@ -256,7 +256,7 @@ func (v *view) reader(s *story, body string, words []text.Span, r reading) {
 	v.scripts = []string{"story.js"}
 	v.add("reader", map[string]any{
 		"Text": markUp(body, words, r.Schemes, marks, lexicons), "Lexicons": lexicons, "Data": template.JS(data),
-		"Measures": measures, "Schemes": r.Schemes, "First": first, "Language": s.labels["language"],
+		"Title": s.title(), "Measures": measures, "Schemes": r.Schemes, "First": first, "Language": s.labels["language"],
 		"Chart": alongText(first.Measure, first.Range).line("main", positions(len(first.Curves[1])), first.Curves[1]),
 	})
 }
@@ -283,7 +283,7 @@ func (v *view) aboutStory(s *story, words int) {
 	if s.generated() {
 		v.titled("Its plan", func() { v.outline("", v.textOf(roleOf(s.writer.stage, "plans"), s.draft)) })
 		v.within("details", "Every draft, and why it was kept or not", func() {
-			v.grid(gridOf("Drafts", v.rowsOf(roleOf(s.writer.stage, "drafts"), s.draft)))
+			v.summary("Drafts", v.rowsOf(roleOf(s.writer.stage, "drafts"), s.draft))
 		})
 	}
 }

@@ -122,7 +122,9 @@ func (v *view) figures(s *history.Stage) {
 				f.Links = append(f.Links, phrase{Text: strings.ToUpper(r.Name), URL: v.valueLink(r, it.ID, "."+slug(r.Name))})
 			}
 		}
-		f.Links = append(f.Links, phrase{Text: "How it was made", URL: v.stageLink(s.Name).URL})
+		if v.route != "stages/"+slug(s.Name) {
+			f.Links = append(f.Links, phrase{Text: "How it was made", URL: v.stageLink(s.Name).URL})
+		}
 		v.add("figure", f)
 	}
 }

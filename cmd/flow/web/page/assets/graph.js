@@ -17,22 +17,25 @@
     });
   }
 
-  // A large graph may start with a corner that is empty.
-  if (nodes.length > 0) {
-    graph.scrollTop = nodes[0].getBoundingClientRect().top - graph.getBoundingClientRect().top - graph.clientHeight / 2;
-  }
+  // A wide graph shrinks to fit, for as long as it can be read.
+  const drawing = /** @type {SVGSVGElement} */ (graph.querySelector("svg"));
+  Object.assign(drawing.style, { maxWidth: "100%", minWidth: `${0.78 * drawing.viewBox.baseVal.width}px` });
 
-  /** @param {SVGElement} node @param {Progress} stage */
-  const show = (node, stage) => {
-    const counts = /** @type {const} */ (["ran", "cached", "failed", "skipped"]).filter((name) => stage[name] > 0);
-    const done = stage.ran + stage.cached + stage.failed + stage.skipped;
-    const state = stage.failed ? "failed" : stage.skipped ? "skipped" : stage.ran ? "ran" : "cached";
-    node.setAttribute("class", "node " + (stage.finished ? state : "running"));
-    const [box, bar] = node.querySelectorAll("rect");
-    const share = stage.finished ? 0 : Math.min(1, done / Math.max(1, stage.expected));
-    bar.setAttribute("width", String(share * (box.width.baseVal.value - 8)));
-    const tally = /** @type {Element} */ (node.querySelector(".tally"));
-    tally.textContent = stage.finished ? counts.map((name) => `${stage[name]} ${name}`).join(", ") : `${done} of ${Math.max(done, stage.expected)}`;
+  /** A node stands for all the stages of a sweep. @param {SVGElement} node @param {Record<string, Progress | undefined>} all */
+  const show = (node, all) => {
+    const stages = (node.querySelector("title")?.textContent ?? "").split("\n").map((name) => all[name]);
+    if (!stages.some(Boolean)) return;
+    /** @param {Exclude<keyof Progress, "finished">} name */
+    const sum = (name) => stages.reduce((total, stage) => total + (stage?.[name] ?? 0), 0);
+    const finished = stages.every((stage) => stage?.finished);
+    const counts = /** @type {const} */ (["ran", "cached", "failed", "skipped"]).filter(sum);
+    const done = counts.reduce((total, name) => total + sum(name), 0);
+    const expected = Math.max(done, sum("expected"));
+    const state = /** @type {const} */ (["failed", "skipped", "ran"]).find(sum) ?? "cached";
+    node.setAttribute("class", "node " + (finished ? state : "running"));
+    const [box, bar, tally] = node.querySelectorAll(".box, .done, .tally");
+    bar.setAttribute("width", String(finished ? 0 : (done / Math.max(1, expected)) * (Number(box.getAttribute("width")) - 8)));
+    tally.textContent = finished ? counts.map((name) => `${sum(name)} ${name}`).join(", ") : `${done} of ${expected}`;
   };
 
   const follow = async () => {
@@ -43,10 +46,7 @@
       location.reload();
       return;
     }
-    for (const node of nodes) {
-      const stage = live?.stages?.[node.dataset.name ?? ""];
-      if (stage) show(node, stage);
-    }
+    for (const node of nodes) show(node, live?.stages ?? {});
     setTimeout(follow, 500);
   };
   if (graph.dataset.live) follow();

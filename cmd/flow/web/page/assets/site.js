@@ -1,18 +1,48 @@
 // Tabs, and sorting and filtering of what is on the page.
 "use strict";
 {
-  for (const tabs of document.querySelectorAll(".tabs")) {
-    const buttons = [...tabs.querySelectorAll(":scope > .switch button")];
-    const panels = [...tabs.querySelectorAll(":scope > .tab")];
-    for (const chosen of buttons) {
-      chosen.addEventListener("click", () => {
-        buttons.forEach((button, i) => {
-          button.setAttribute("aria-pressed", String(button === chosen));
-          panels[i].classList.toggle("off", button !== chosen);
-        });
+  /** Tabs under one heading with one label move together, and the address keeps their choice. @type {Map<string, Element[]>} */
+  const switches = new Map();
+  let section = "";
+  for (const one of document.querySelectorAll("h2[id], .tabs")) {
+    if (one.id) {
+      section = one.id;
+      continue;
+    }
+    const name = `${section}.${one.querySelector(".switch")?.getAttribute("aria-label")}`.toLowerCase().replaceAll(" ", "-");
+    switches.set(name, [...(switches.get(name) ?? []), one]);
+    for (const button of one.querySelectorAll(":scope > .switch button")) {
+      button.addEventListener("click", () => {
+        const kept = new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
+        // The newest choice comes last, since that is where a link scrolls to.
+        kept.delete(name);
+        kept.append(name, button.textContent ?? "");
+        history.replaceState(null, "", "#" + kept);
+        choose(name, button.textContent);
       });
     }
   }
+
+  /** @param {string} name @param {string | null} text */
+  const choose = (name, text) => {
+    for (const tabs of switches.get(name) ?? []) {
+      const buttons = [...tabs.querySelectorAll(":scope > .switch button")];
+      const chosen = buttons.findIndex((button) => button.textContent === text);
+      if (chosen < 0) continue;
+      buttons.forEach((button, i) => button.setAttribute("aria-pressed", String(i === chosen)));
+      tabs.querySelectorAll(":scope > .tab").forEach((panel, i) => panel.classList.toggle("off", i !== chosen));
+    }
+  };
+
+  const followAddress = () => {
+    for (const [name, text] of new URLSearchParams(location.hash.slice(1))) {
+      if (!switches.has(name)) continue;
+      choose(name, text);
+      document.getElementById(name.slice(0, name.lastIndexOf(".")))?.scrollIntoView();
+    }
+  };
+  addEventListener("hashchange", followAddress);
+  followAddress();
 
   /** Drops letter case and accents. @param {string} text */
   const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();

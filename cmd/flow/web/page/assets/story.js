@@ -210,6 +210,9 @@
     pointAt(firstWords[low]);
   });
 
+  // Above the text, the list of lexicons would push it off the screen.
+  if (getComputedStyle(find(".instrument")).display === "contents") form.querySelector("details")?.removeAttribute("open");
+
   addEventListener("hashchange", restore);
   restore();
 }
