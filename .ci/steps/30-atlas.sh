@@ -3,7 +3,6 @@
 # In a fresh clone the store is empty, so this computes all that an audit would.
 export FLOW_MIRROR="$FLOW_SHARED/data/gutenberg"
 test -d "$FLOW_MIRROR"
-make build
 bin/flow run pipelines/atlas.hcl --locked
 
 report=$(bin/flow run pipelines/atlas.hcl --json)

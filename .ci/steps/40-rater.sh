@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # The shipped weights are what their pipeline gives, and the raters meet the readers as the manual says.
-make build
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export FLOW_MIRROR=$FLOW_SHARED/data/gutenberg FLOW_STORE=$work/store

@@ -12,4 +12,5 @@ if [ ! -f "$FLOW_GGUF" ]; then
 	mv "$FLOW_GGUF.part" "$FLOW_GGUF"
 fi
 wait "$server"
-PATH=$PATH:$llama/env/bin go test -tags services -vet=off -count=1 -run '^TestLlama$' ./tests
+cd tests
+PATH=$PATH:$llama/env/bin "$FLOW_TESTS" -test.run '^TestLlama$'

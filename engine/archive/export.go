@@ -74,7 +74,7 @@ func Export(ctx context.Context, place engine.Place, config lang.Config, options
 }
 
 func (e *exporter) export(ctx context.Context) error {
-	if err := e.Credit.complete(e.Settled); err != nil {
+	if err := e.complete(e.Settled); err != nil {
 		return err
 	}
 	for _, step := range []func(context.Context) error{e.findSources, e.withhold, e.addInputs, e.addOutputs, e.addCalls, e.addLock} {

@@ -60,7 +60,7 @@ func (t *view) check() error {
 	if err := t.ctx.Err(); err != nil && t.work.Stage.Node.Spec.External {
 		return err
 	}
-	return t.Files.Unchanged()
+	return t.Unchanged()
 }
 
 func (t *view) finish(err error) (Outcome, error) {

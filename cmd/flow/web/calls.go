@@ -78,10 +78,10 @@ func (b *bill) add(e calls.Entry) {
 }
 
 func (b *bill) money() string {
-	switch {
-	case b.unpriced == 0:
+	switch b.unpriced {
+	case 0:
 		return calls.Money(b.cost)
-	case b.unpriced == b.calls:
+	case b.calls:
 		return "unknown"
 	}
 	return fmt.Sprintf("%s, and %s without a price", calls.Money(b.cost), console.Count(b.unpriced, "call"))

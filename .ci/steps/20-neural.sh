@@ -5,10 +5,6 @@ trap 'wait; rm -rf "$work"' EXIT
 
 # This half compiles while the other downloads.
 (
-	if ! command -v qemu-aarch64 >/dev/null; then
-		apt-get update -qq
-		apt-get install -y -qq --no-install-recommends qemu-user
-	fi
 	FLOW_KERNELS=neon GOARCH=arm64 go test -vet=off -exec qemu-aarch64 ./internal/neural/kernel
 	GOARCH=arm64 go test -vet=off -exec qemu-aarch64 -run 'KernelSet.*/neon|SameBits' ./internal/neural
 ) &
@@ -16,7 +12,6 @@ neon=$!
 
 go test -tags services -vet=off -count=1 -v ./tests/neural
 
-make build
 mkdir "$work/texts"
 cp "$FLOW_SHARED/examples/neural.hcl" "$work"
 head -n 9 corpus/starter/the-far-buoy.txt >"$work/texts/story.txt"
