@@ -12,6 +12,9 @@ import (
 	"time"
 )
 
+// storyWords gives GPT-2 ten windows, and MiniLM about 600 passages.
+const storyWords = 6000
+
 const gpt2Stages = `
 stage "segment" "all" {
   input = corpus.story
@@ -32,7 +35,7 @@ stage "segment" "all" {
   input  = corpus.story
   scheme = "window"
   words  = 150
-  stride = 5
+  stride = 10
 }
 stage "embed" "all" {
   input = segment.all
@@ -88,7 +91,7 @@ func (s *session) besidePyTorch(task, model, stages string, speedup float64, err
 		return err
 	}
 	var peer struct{ Torch, BLAS peerRun }
-	costs, err := compare(s.coldRepeats, func() (cost, error) { return runOn(words[:s.size(len(words))]) }, func() (cost, error) {
+	costs, err := compare(s.coldRepeats, func() (cost, error) { return runOn(words[:s.size(storyWords)]) }, func() (cost, error) {
 		whole, stdout, err := s.measure(s.dir, python, script, task, strconv.Itoa(s.jobs))
 		if err == nil {
 			err = json.Unmarshal(stdout, &peer)
@@ -111,6 +114,7 @@ func (s *session) besidePyTorch(task, model, stages string, speedup float64, err
 	rate(peer.BLAS.Name+", one matrix product", peer.BLAS.Flop, peer.BLAS.cost(0))
 	s.judge(
 		atLeast("PyTorch's time over flow's", ratio(theirs.wall, ours.wall), speedup),
+		atLeast("PyTorch's CPU time over flow's", ratio(theirs.cpu, ours.cpu), speedup),
 		atMost("flow's memory, in MB", megabytes(ours.memory), 1000),
 		atMost(errorName, peer.Torch.Error/errorUnit, 1))
 	return nil
@@ -128,6 +132,9 @@ func starterWords() ([]string, error) {
 			return nil, err
 		}
 		words = append(words, strings.Fields(string(text))...)
+	}
+	if len(words) < storyWords {
+		return nil, fmt.Errorf("corpus/starter has %d words, not %d", len(words), storyWords)
 	}
 	return words, nil
 }
