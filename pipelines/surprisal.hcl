@@ -1,4 +1,10 @@
-# How far the ways of scoring surprisal agree, on the shortest story of each genre. docs/local-models.md reads the result.
+# How far the ways of scoring surprisal agree, on a few stories. docs/local-models.md reads the result.
+
+variable "stories" {
+  description = "How many stories to draw from those of up to 8,000 words."
+  type        = number
+  default     = 3
+}
 
 corpus "stories" {
   manifest = "../corpus/manifest.yaml"
@@ -11,9 +17,9 @@ model "gpt2" {
 
 stage "select" "sample" {
   input = corpus.stories
-  per   = ["genre"]
-  rank  = length(words(text))
-  pick  = ["first"]
+  where = length(words(text)) <= 8000
+  count = var.stories
+  seed  = 1
 }
 
 stage "segment" "bins" {
