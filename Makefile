@@ -20,7 +20,7 @@ test:
 atlas: build
 	bin/flow run pipelines/atlas.hcl
 
-# The same with GPT-2's surprisal and MiniLM's embeddings: 640 MB of weights, and about half a CPU-hour.
+# The same with GPT-2's surprisal and MiniLM's embeddings: 640 MB of weights, and about a CPU-hour.
 atlas-full: build
 	bin/flow run pipelines/atlas.hcl --var neural=true
 
