@@ -122,14 +122,14 @@ func (r *runner) execute(ctx context.Context, t *ticket, forced bool) {
 }
 
 // rehearses reports whether a plan runs the stage's tasks: a corpus's to see what
-// changed, and those that call a server to count their calls.
+// changed, light ones, and those that call a server to count their calls.
 func (r *runner) rehearses() bool {
 	for _, use := range r.node.Models {
 		if use.Model.Config.Provider == "local" {
 			return false
 		}
 	}
-	return r.node.Source != nil || r.node.Spec.Argument || len(r.node.Models) > 0 && !r.node.Spec.External
+	return r.node.Source != nil || r.node.Spec.Argument || r.node.Spec.Light || len(r.node.Models) > 0 && !r.node.Spec.External
 }
 
 func (r *runner) deliver(l landing) {

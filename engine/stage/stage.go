@@ -70,6 +70,8 @@ type Spec struct {
 	Argument bool
 	// External says that tasks run programs, which may depend on what they did not declare.
 	External bool
+	// Light says that tasks cost next to nothing, so a plan runs them to see what lies beyond. It keeps nothing.
+	Light bool
 	// Inexact says that floats may differ in their last bits between processors.
 	Inexact bool
 	// CPUs is how many of the run's slots a task holds; 0 means 1. It is never keyed.

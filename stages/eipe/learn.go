@@ -52,7 +52,7 @@ type Learn struct {
 
 // Spec implements stage.Stage.
 func (l *Learn) Spec() stage.Spec {
-	return stage.Spec{Gather: true, Whole: present(l.Test), Results: append([]stage.Result{
+	return stage.Spec{Gather: true, Light: l.Strategy == zeroShot, Whole: present(l.Test), Results: append([]stage.Result{
 		{Name: "planner", Role: "planner", Doc: "The planner, as a JSON document."},
 		{Name: "members", Role: "planner-members", Doc: "A row for each plan that was learnt from: its topic and, for cluster, its traits, its cluster and whether it is shown."},
 	}, tuningResults()...)}

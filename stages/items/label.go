@@ -43,7 +43,7 @@ type Label struct {
 // Spec implements stage.Stage.
 func (l *Label) Spec() stage.Spec {
 	sc := newScope(parse(l.Set))
-	spec := stage.Spec{Labels: sc.labels}
+	spec := stage.Spec{Labels: sc.labels, Light: true}
 	if sc.draw {
 		spec.Labels = append(spec.Labels, stage.IDLabel)
 	}

@@ -68,7 +68,7 @@ func (s *Select) Spec() stage.Spec {
 	if s.draws(sc) && s.Together == "" {
 		labels = append(labels, stage.IDLabel)
 	}
-	spec := stage.Spec{Gather: s.gathers(), Splits: true, Labels: distinct(labels), Results: []stage.Result{
+	spec := stage.Spec{Gather: s.gathers(), Splits: true, Light: true, Labels: distinct(labels), Results: []stage.Result{
 		{Name: selectedResult, Doc: "The items that were chosen, with their ids, labels and values."},
 		{Name: restResult, Doc: "The others."},
 	}}

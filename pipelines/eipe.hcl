@@ -1,0 +1,143 @@
+# EIPE-text: take plans from narratives, learn planners from them, write from new plans, and judge the stories.
+# As it stands it replays a tiny recorded run, with no model or key. docs/eipe.md shows how to run it at full size.
+
+variable "setting" {
+  description = "novel or talk, as in the paper, or tiny, for a small model on a CPU."
+  type        = string
+  default     = "tiny"
+
+  validation {
+    condition     = contains(["novel", "talk", "tiny"], var.setting)
+    error_message = "The setting is novel, talk or tiny."
+  }
+}
+
+variable "changes" {
+  description = "Settings that replace the preset's, such as { words = 1000 }. modules/eipe-plans.hcl lists them."
+  default     = {}
+}
+
+variable "narratives" {
+  description = "A manifest, a pattern of files such as texts/*.txt, or with columns a table."
+  type        = path
+  default     = "../corpus/starter/manifest.yaml"
+}
+
+variable "columns" {
+  description = "If narratives is a table: its columns for id, text and, if it has one, topic."
+  default     = null
+}
+
+variable "topics" {
+  description = "A table of test topics, with the columns id and prompt. Unset, narratives are held out for their premises."
+  type        = path
+  default     = null
+}
+
+variable "models" {
+  description = "Model blocks, as objects: main, and if you like judge, embedder and base. If base, or else main, names its Hugging Face repository as tune, it is fine-tuned."
+  type = map(object({
+    provider     = string
+    name         = string
+    base_url     = optional(string)
+    api_key_env  = optional(string)
+    context      = optional(number)
+    concurrency  = optional(number)
+    threads      = optional(number)
+    extra_body   = optional(any)
+    input_price  = optional(number)
+    output_price = optional(number)
+    tune         = optional(string)
+  }))
+  default = {
+    main = {
+      provider = "llama", name = "SmolLM2-135M-Instruct-Q8_0.gguf", tune = "HuggingFaceTB/SmolLM2-135M-Instruct"
+      context  = 4096, concurrency = 4, extra_body = { repeat_penalty = 1.1 }
+    }
+  }
+}
+
+variable "python" {
+  description = "For fine-tuning: an interpreter that has PyTorch and PEFT. Unset, flow sets one up."
+  type        = path
+  default     = null
+}
+
+variable "overrides" {
+  description = "Holds edited plans, as PLANNER/TOPIC.md."
+  type        = path
+  default     = "overrides"
+}
+
+locals {
+  out   = "out/eipe"
+  main  = model.for["main"]
+  base  = lookup(model.for, "base", local.main)
+  shown = module.data.settings.demonstrations
+  tune  = lookup(var.models, "base", var.models.main).tune
+
+  arms = merge({
+    no-plan   = {}
+    zero-shot = { strategy = "zero_shot" }
+    cluster   = { strategy = "cluster", demonstrations = local.shown }
+    retrieve  = { strategy = "retrieve", demonstrations = local.shown }
+    }, local.tune == null ? {} : {
+    untuned = { strategy = "zero_shot", model = local.base }
+    tuned   = { strategy = "finetune", model = local.base, base = local.tune, python = var.python }
+  })
+}
+
+model "for" {
+  for_each = var.models
+
+  provider     = each.value.provider
+  name         = each.value.name
+  base_url     = each.value.base_url
+  api_key_env  = each.value.api_key_env
+  context      = each.value.context
+  concurrency  = each.value.concurrency
+  threads      = each.value.threads
+  extra_body   = each.value.extra_body
+  input_price  = each.value.input_price
+  output_price = each.value.output_price
+}
+
+module "data" {
+  source     = "modules/eipe-plans.hcl"
+  setting    = var.setting
+  changes    = var.changes
+  narratives = var.narratives
+  columns    = var.columns
+  topics     = var.topics
+  model      = local.main
+  out        = local.out
+}
+
+module "arm" {
+  for_each = local.arms
+
+  source    = "modules/eipe-arm.hcl"
+  arm       = each.value
+  data      = module.data
+  model     = local.main
+  embedder  = lookup(model.for, "embedder", null)
+  overrides = "${var.overrides}/${each.key}"
+  out       = "${local.out}/${each.key}"
+}
+
+module "verdicts" {
+  source = "modules/eipe-verdicts.hcl"
+  comparisons = [
+    for c in [
+      { a = "cluster", b = "no-plan" },
+      { a = "cluster", b = "zero-shot" },
+      { a = "cluster", b = "retrieve" },
+      { a = "tuned", b = "untuned" },
+    ] : c if contains(keys(local.arms), c.a)
+  ]
+  arms  = module.arm
+  data  = module.data
+  model = lookup(model.for, "judge", local.main)
+  name  = "tables-3-4-verdicts"
+  out   = local.out
+}

@@ -1,0 +1,68 @@
+# Judges pairs of arms. Each comparison has rows of its own, and none is pooled with another.
+
+variable "comparisons" {
+  description = "Objects with the names of two arms, a and b."
+}
+
+variable "arms" {
+  description = "Instances of the module eipe-arm."
+}
+
+variable "data" {
+  description = "The module eipe-plans."
+}
+
+variable "model" {
+  type = model
+}
+
+variable "name" {
+  description = "The name of the paper's table."
+  type        = string
+}
+
+variable "out" {
+  type = path
+}
+
+stage "judge" "pairs" {
+  for_each = { for c in var.comparisons : "${c.a}-vs-${c.b}" => c }
+
+  a             = var.arms[each.value.a].stories
+  b             = var.arms[each.value.b].stories
+  topics        = var.data.topics
+  allow_missing = true
+  model         = var.model
+  preset        = var.data.settings.criteria
+  narrative     = var.data.settings.narrative
+  votes         = var.data.settings.votes
+  reason_words  = var.data.settings.reason_words
+  seed          = var.data.settings.seed
+}
+
+stage "concat" "verdicts" {
+  inputs = judge.pairs
+  label  = "comparison"
+}
+
+output "verdicts" {
+  value  = concat.verdicts
+  path   = "${var.out}/verdicts.csv"
+  labels = ["a", "b"]
+  digits = 4
+}
+
+# The paper counts a tie for both sides.
+output "table" {
+  value   = concat.verdicts
+  path    = "${var.out}/${var.name}.md"
+  columns = ["a", "b", "criterion", "pairs", "a_with_ties", "b_with_ties", "win", "win_low", "win_high", "tie", "loss", "p", "flipped", "first_chosen", "a_words", "b_words"]
+  digits  = 2
+}
+
+output "votes" {
+  for_each = judge.pairs
+
+  value = each.value.votes
+  path  = "${var.out}/votes/${each.key}.csv"
+}
