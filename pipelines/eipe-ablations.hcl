@@ -123,6 +123,7 @@ stage "extract" "other" {
   narrative          = local.set.narrative
   words_per_node     = local.set.words_per_node
   words_per_question = local.set.words_per_question
+  single_answer      = local.set.single_answer
   holdout            = local.set.holdout
   attempts           = local.set.attempts
   seed               = local.set.seed

@@ -37,7 +37,7 @@ locals {
   # A null leaves a stage its default, which is the paper's value where it gives one.
   paper = {
     narrative      = "story", criteria = "novel", seed = 1, sample = null, longest = null, test_share = 0.085, test_count = null
-    words_per_node = null, words_per_question = null, holdout = null, max_rounds = null
+    words_per_node = null, words_per_question = null, single_answer = null, holdout = null, max_rounds = null
     demonstrations = 20, few = 5, max_nodes = null, words = 4500, passage_words = null, attempts = null
     votes          = null, reason_words = null, rank = null, epochs = null, batch = null, learning_rate = null, tuning_holdout = null
   }
@@ -45,8 +45,8 @@ locals {
     novel = {}
     talk  = { narrative = "talk", criteria = "talk", test_share = 0.05, words = 2000 }
     tiny = {
-      sample         = 6, test_share = null, test_count = 2
-      words_per_node = 250, words_per_question = 260, max_rounds = 2
+      sample         = 5, test_share = null, test_count = 2
+      words_per_node = 250, words_per_question = 260, single_answer = true, max_rounds = 2
       demonstrations = 2, few = 1, max_nodes = 4, words = 100, passage_words = 50, attempts = 6
       votes          = 2, reason_words = 15, rank = 2, epochs = 3, batch = 1, learning_rate = 0.003
     }
@@ -133,6 +133,7 @@ stage "extract" "training" {
   narrative          = local.set.narrative
   words_per_node     = local.set.words_per_node
   words_per_question = local.set.words_per_question
+  single_answer      = local.set.single_answer
   holdout            = local.set.holdout
   max_rounds         = local.set.max_rounds
   attempts           = local.set.attempts

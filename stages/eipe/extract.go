@@ -39,6 +39,7 @@ type Extract struct {
 	WordsPerNode     int     `flow:"words_per_node" min:"10" doc:"The sketch has at most one node for so many words, and 60 for each part of the text."`
 	Evaluate         bool    `flow:"evaluate" doc:"Write questions and refine. Without it, the sketch is the plan."`
 	WordsPerQuestion int     `flow:"words_per_question" min:"10" doc:"One question is written for each span of about so many words."`
+	SingleAnswer     bool    `flow:"single_answer" doc:"Give each question one correct option, where the paper allows several. A small model seldom picks a whole set."`
 	Batch            int     `flow:"batch" min:"1" max:"100" doc:"How many questions the filter answers in one call. From a plan they are always answered singly."`
 	Holdout          float64 `flow:"holdout" min:"0" max:"0.9" doc:"The share of the questions that is kept out of refinement, and scored apart."`
 	Apply            string  `flow:"apply" enum:"exact,model" doc:"Who applies a round's instructions: flow, as edits to the tree, or the model, which writes the plan anew."`

@@ -109,6 +109,20 @@ func TestQuestionsCoverTheTextAndAreFiltered(t *testing.T) {
 	expect(t, rows, 2, "status", unwritten)
 }
 
+func TestSingleAnswersAreOneLetter(t *testing.T) {
+	for _, single := range []bool{false, true} {
+		model := scripted(nil)
+		expect(t, extract(t, model, 24, func(e *Extract) { e.SingleAnswer = single }).Table("summary"), 0, "status", statusConverged)
+		for step, several := range map[string][2]string{
+			"question": {"several", `1,"maxItems":3`}, "filter": {"more than one", "A;B"}, "answer": {"More than one", "A;B"},
+		} {
+			if r := asked(model, step)[0]; strings.Contains(r.Prompt, several[0]) == single || strings.Contains(string(r.Schema), several[1]) == single {
+				t.Errorf("with single_answer = %v:\n%s\n%s", single, r.Prompt, r.Schema)
+			}
+		}
+	}
+}
+
 func TestABadInstructionIsCountedAndSkipped(t *testing.T) {
 	model := scripted(replies{"operation": func(r stage.Request) string {
 		if strings.Contains(r.Prompt, "answer: On day 7 ") {

@@ -25,9 +25,9 @@ func promptVariables(name string) []string {
 	return strings.Fields(map[string]string{
 		"sketch":   "text nodes part parts",
 		"premise":  "plan",
-		"question": "text before kind",
-		"filter":   "questions text",
-		"answer":   "question plan",
+		"question": "text before kind several",
+		"filter":   "questions text several",
+		"answer":   "question plan several",
 		"instruct": "plan question answer text",
 		"refine":   "instructions plan",
 		"traits":   "plan",

@@ -68,7 +68,10 @@ func letterSet(mask uint) string {
 }
 
 // answerSchema allows each set of letters in one spelling, so that equal sets are equal strings.
-func answerSchema() string {
+func (e *Extract) answerSchema() string {
+	if e.SingleAnswer {
+		return oneOf(strings.Split(letters, "")...)
+	}
 	var sets []string
 	for size := 1; size <= len(letters); size++ {
 		for mask := uint(1); mask < 1<<len(letters); mask++ {
@@ -80,7 +83,12 @@ func answerSchema() string {
 	return oneOf(sets...)
 }
 
-const answerWords = `the correct letter, or the correct letters in order with ";" between them.`
+func (e *Extract) answerWords() string {
+	if e.SingleAnswer {
+		return "the correct letter."
+	}
+	return `the correct letter, or the correct letters in order with ";" between them.`
+}
 
 const (
 	stemCharacters   = 200
@@ -116,13 +124,20 @@ func questionIn(reply stage.Reply) (stem string, options []string, correct int, 
 	return stem, options, correct, nil
 }
 
-// writeQuestions asks for one question on each span, so that together they cover the text.
-func (x *extraction) writeQuestions() error {
-	f := form{
-		schema: object("question", line(stemCharacters), "correct", list(line(optionCharacters), 1, 3), "wrong", list(line(optionCharacters), 3, 3)),
-		words:  `"question", "correct": a list of the correct answers, and "wrong": a list of three wrong answers.`,
+func (e *Extract) questionForm() form {
+	most, correct := 3, "a list of the correct answers"
+	if e.SingleAnswer {
+		most, correct = 1, "a list with the correct answer"
+	}
+	return form{
+		schema: object("question", line(stemCharacters), "correct", list(line(optionCharacters), 1, most), "wrong", list(line(optionCharacters), 3, 3)),
+		words:  `"question", "correct": ` + correct + `, and "wrong": a list of three wrong answers.`,
 		tokens: questionTokens,
 	}
+}
+
+// writeQuestions asks for one question on each span, so that together they cover the text.
+func (x *extraction) writeQuestions() error {
 	var requests []stage.Request
 	before := ""
 	for p, part := range x.parts {
@@ -130,7 +145,7 @@ func (x *extraction) writeQuestions() error {
 		for _, span := range cut(prose, (countWords(prose)+x.WordsPerQuestion/2)/x.WordsPerQuestion) {
 			q := &question{number: len(requests) + 1, part: p, kind: []string{"what", "why", "how"}[len(requests)%3], status: unwritten}
 			q.span = text.Span{Start: part.Start + span.Start, End: part.Start + span.End}
-			request, err := x.request("question", expr.Vars{"text": span.In(prose), "before": before, "kind": q.kind}, f)
+			request, err := x.request("question", expr.Vars{"text": span.In(prose), "before": before, "kind": q.kind, "several": !x.SingleAnswer}, x.questionForm())
 			if err != nil {
 				return err
 			}
@@ -209,10 +224,10 @@ func (x *extraction) filter() error {
 func (x *extraction) filterRequest(prose string, batch []*question) (stage.Request, error) {
 	var shown, fields []string
 	for i, q := range batch {
-		shown, fields = append(shown, fmt.Sprintf("%d. %s\n", i+1, q.shown())), append(fields, strconv.Itoa(i+1), answerSchema())
+		shown, fields = append(shown, fmt.Sprintf("%d. %s\n", i+1, q.shown())), append(fields, strconv.Itoa(i+1), x.answerSchema())
 	}
-	f := form{schema: object(fields...), words: "each question's number as a field, which holds " + answerWords, tokens: 20 + 20*len(batch)}
-	return x.request("filter", expr.Vars{"text": prose, "questions": joinLines(shown)}, f)
+	f := form{schema: object(fields...), words: "each question's number as a field, which holds " + x.answerWords(), tokens: 20 + 20*len(batch)}
+	return x.request("filter", expr.Vars{"text": prose, "questions": joinLines(shown), "several": !x.SingleAnswer}, f)
 }
 
 // holdOut always leaves a question to fit.

@@ -107,14 +107,14 @@ func (x *extraction) nextRound(last *round) (_ *round, err error) {
 // evaluate answers each question from its part's plan alone, or with no plans from nothing.
 func (x *extraction) evaluate(plans []*outline.Plan) (s score, err error) {
 	questions := x.having(fitted, heldOut)
-	f := form{schema: object("answer", answerSchema()), words: `"answer": ` + answerWords, tokens: 40}
+	f := form{schema: object("answer", x.answerSchema()), words: `"answer": ` + x.answerWords(), tokens: 40}
 	requests := make([]stage.Request, len(questions))
 	for i, q := range questions {
 		plan := ""
 		if plans != nil {
 			plan = plans[q.part].String()
 		}
-		if requests[i], err = x.request("answer", expr.Vars{"plan": plan, "question": q.shown()}, f); err != nil {
+		if requests[i], err = x.request("answer", expr.Vars{"plan": plan, "question": q.shown(), "several": !x.SingleAnswer}, f); err != nil {
 			return s, err
 		}
 	}
