@@ -69,6 +69,12 @@ variable "overrides" {
   default     = "overrides"
 }
 
+variable "responses" {
+  description = "If set, people judge the same pairs under flow serve, which keeps their responses in this file."
+  type        = path
+  default     = null
+}
+
 locals {
   out   = "out/eipe"
   main  = model.for["main"]
@@ -135,9 +141,10 @@ module "verdicts" {
       { a = "tuned", b = "untuned" },
     ] : c if contains(keys(local.arms), c.a)
   ]
-  arms  = module.arm
-  data  = module.data
-  model = lookup(model.for, "judge", local.main)
-  name  = "tables-3-4-verdicts"
-  out   = local.out
+  arms      = module.arm
+  data      = module.data
+  model     = lookup(model.for, "judge", local.main)
+  responses = var.responses
+  name      = "tables-3-4-verdicts"
+  out       = local.out
 }

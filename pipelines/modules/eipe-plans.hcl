@@ -44,8 +44,9 @@ locals {
   presets = {
     novel = {}
     talk  = { narrative = "talk", criteria = "talk", test_share = 0.05, words = 2000 }
+    # The default model cannot sketch the longest starter story.
     tiny = {
-      sample         = 5, test_share = null, test_count = 2
+      sample         = 5, longest = 1060, test_share = null, test_count = 2
       words_per_node = 250, words_per_question = 260, single_answer = true, max_rounds = 2
       demonstrations = 2, few = 1, max_nodes = 4, words = 100, passage_words = 50, attempts = 6
       votes          = 2, reason_words = 15, rank = 2, epochs = 3, batch = 1, learning_rate = 0.003

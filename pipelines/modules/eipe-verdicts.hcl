@@ -21,6 +21,12 @@ variable "name" {
   type        = string
 }
 
+variable "responses" {
+  description = "If set, people judge the same pairs under flow serve, which keeps their responses in this file."
+  type        = path
+  default     = null
+}
+
 variable "out" {
   type = path
 }
@@ -38,6 +44,26 @@ stage "judge" "pairs" {
   votes         = var.data.settings.votes
   reason_words  = var.data.settings.reason_words
   seed          = var.data.settings.seed
+}
+
+module "people" {
+  for_each = { for i, c in var.comparisons : "${c.a}-vs-${c.b}" => merge(c, { number = i + 1 }) if var.responses != null }
+
+  source    = "people.hcl"
+  a         = var.arms[each.value.a].stories
+  b         = var.arms[each.value.b].stories
+  topics    = var.data.topics
+  preset    = var.data.settings.criteria
+  name      = "pairs-${each.value.number}"
+  responses = var.responses
+}
+
+output "people" {
+  for_each = module.people
+
+  value  = each.value.verdicts
+  path   = "${var.out}/table-2-people/${each.key}.csv"
+  digits = 4
 }
 
 stage "concat" "verdicts" {

@@ -165,7 +165,7 @@ func (x *extraction) divide() ([]stage.Request, error) {
 			if err != nil {
 				return nil, err
 			}
-			request.Temperature, request.Check = x.Temperature, checkPlan
+			request.Temperature, request.Check = x.Temperature, checkPlanFor(request, part.In(x.text))
 			requests[i] = request
 		}
 		if x.checkSize(x.Model, requests...) == nil || countWords(x.text)/n < fewestWords {

@@ -169,6 +169,11 @@ func TestWhatTheModelCannotDoIsSaid(t *testing.T) {
 	_, err := stagetest.TryWith(t, extractor(nil), stagetest.Inputs{"in": texts("", narrative(6))}, looping)
 	expectError(t, err, "sketching the plan", "repeat each other")
 
+	echoing := scripted(replies{"sketch": always(`{"nodes":[{"level":1,"text":"The tree of at least four nodes sums up the main section."},
+		{"level":2,"text":"This is a list in which each node has a level and a text."},{"level":3,"text":"A single node adds to the main section."}]}`)})
+	_, err = stagetest.TryWith(t, extractor(nil), stagetest.Inputs{"in": texts("", narrative(6))}, echoing)
+	expectError(t, err, "sketching the plan", "repeat the instructions")
+
 	task := extract(t, scripted(replies{"filter": always(`{"1":"A;B;C;D"}`)}), 6, nil)
 	expect(t, task.Table("summary"), 0, "status", statusUntested, "converged", false, "accuracy", nil)
 }

@@ -210,12 +210,13 @@ func (s *story) makePlan(p *planner) error {
 		request.Prompt += "\n\n" + s.steering.course()
 	}
 	request.Temperature, request.Sample = s.Temperature, s.Sample
+	sound := checkPlanFor(request, s.topic.text)
 	request.Check = func(reply stage.Reply) error {
 		nodes := planIn(reply, "").Lines()
 		if slices.ContainsFunc(s.shown, func(e *example) bool { return slices.Equal(e.Nodes, nodes) }) {
 			return errors.New("it is a copy of the plan for another topic")
 		}
-		return checkPlan(reply)
+		return sound(reply)
 	}
 	replies, err := s.insist(fmt.Sprintf("planning with %d demonstrations", len(s.shown)), cmp.Or(s.PlannerModel, s.Model), request)
 	if err == nil {

@@ -62,6 +62,16 @@ func checkPlan(reply stage.Reply) error {
 	return nil
 }
 
+// checkPlanFor also refuses a plan that is about the request, and not about its subject, the text or topic in it.
+func checkPlanFor(request stage.Request, subject string) func(stage.Reply) error {
+	return func(reply stage.Reply) error {
+		if echoes(planIn(reply, "").String(), request.Prompt, subject) {
+			return errors.New("its nodes repeat the instructions")
+		}
+		return checkPlan(reply)
+	}
+}
+
 // planOf reads an item that is an outline.
 func planOf(item stage.Item) (*outline.Plan, error) {
 	source, err := item.Value.Text()

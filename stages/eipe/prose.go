@@ -71,6 +71,20 @@ func terms(prose string) []string {
 // gist is equal for texts that differ only in case, spacing and punctuation.
 func gist(prose string) string { return strings.Join(terms(prose), " ") }
 
+// echoes reports whether most of a reply's longer words are those that a prompt has around its subject.
+func echoes(reply, prompt, subject string) bool {
+	const shortest = 4
+	instructions, all, echoed := terms(strings.Replace(prompt, strings.TrimSpace(subject), "", 1)), 0, 0
+	for _, term := range terms(reply) {
+		if len(term) >= shortest {
+			if all++; slices.Contains(instructions, term) {
+				echoed++
+			}
+		}
+	}
+	return 2*echoed > all
+}
+
 // repetition is the share of a passage's runs of four words that stand earlier in it, or in the text before it.
 func repetition(before, passage string) float64 {
 	const run = 4
