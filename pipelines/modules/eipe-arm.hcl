@@ -124,8 +124,9 @@ output "files" {
     "adapter/adapter_model.safetensors" = learn.planner.adapter_weights
   } : {})
 
-  value = each.value
-  path  = "${var.out}/${each.key}"
+  value  = each.value
+  path   = "${var.out}/${each.key}"
+  digits = endswith(each.key, ".safetensors") || endswith(each.key, ".json") ? null : 3
 }
 
 output "stories" {
