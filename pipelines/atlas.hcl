@@ -297,4 +297,6 @@ module "claims" {
   shapes     = module.shapes
   prediction = module.prediction
   forecast   = module.forecast
+  surprisal  = model.scorer != null
+  minilm     = var.neural && endswith(var.encoder, "all-MiniLM-L6-v2")
 }

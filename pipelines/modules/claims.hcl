@@ -1,4 +1,4 @@
-# The claims of docs/atlas.md. Each variable is one of atlas.hcl's modules.
+# The claims of docs/atlas.md. These variables are atlas.hcl's modules.
 
 variable "corpus" {}
 variable "agreement" {}
@@ -7,6 +7,16 @@ variable "groups" {}
 variable "shapes" {}
 variable "prediction" {}
 variable "forecast" {}
+
+variable "surprisal" {
+  description = "Surprisal is among the features, which it is not in the manual's figures."
+  type        = bool
+}
+
+variable "minilm" {
+  description = "There are embeddings, and they are MiniLM's."
+  type        = bool
+}
 
 locals {
   total       = one(rows(var.corpus.total))
@@ -129,18 +139,31 @@ check "smoothing_helps_words" {
 }
 
 check "words_beat_features" {
+  enabled = !var.surprisal
+
   condition = alltrue([for model in ["ridge", "boosting"] : local.scores["story ${model}"].rho > 0.45 && local.scores["story ${model}"].rho < 0.55])
   message   = "The features predict the ratings at about 0.5, less well than plain words."
 }
 
 check "authors_cost_little" {
+  enabled = !var.surprisal
+
   condition = alltrue([for model in local.of_text : local.scores["story ${model}"].rho - local.scores["author ${model}"].rho < 0.02])
   message   = "Holding out authors costs under 0.02 in ρ."
 }
 
 check "position_gives_the_shape" {
+  enabled = !var.surprisal
+
   condition = alltrue([for model in local.of_text : local.scores["story position"].rho_within > local.scores["story ${model}"].rho_within + 0.05])
   message   = "Within a story, position alone beats every model that reads only the bin."
+}
+
+check "embeddings_match_words" {
+  enabled = var.minilm
+
+  condition = alltrue([for r in rows(var.prediction.leakage) : r.gap_low < 0 && r.gap_high > 0 && r.gap_high < 0.03 if r.measure == "suspense"])
+  message   = "Embeddings predict the ratings as well as plain words, and lead them by 0.03 at most."
 }
 
 check "semantic_features_lead" {
@@ -149,6 +172,8 @@ check "semantic_features_lead" {
 }
 
 check "threat_then_arousal" {
+  enabled = !var.surprisal
+
   condition = local.importance.lex_ttr.coefficient < 0 && alltrue([
     for method in ["permutation", "shap"] :
     local.importance.sem_threat[method] > local.importance.sem_arousal_lex[method] &&
@@ -163,6 +188,8 @@ check "openings_give_the_level" {
 }
 
 check "no_foreshadowing" {
+  enabled = !var.surprisal
+
   condition = alltrue([for r in local.forecasts : r.outcome == "rise" ? r.r2 < 0.05 : r.gain_low < 0 if r.model != "early_level"])
   message   = "The opening's features add no more than chance to the early level."
 }
