@@ -79,6 +79,9 @@ func canonical(row []any) []any {
 
 // Decode reads what Encode wrote.
 func Decode(data []byte) (*Table, error) {
+	if t, ok := decodeFlat(data); ok {
+		return t, nil
+	}
 	var e encoded
 	if err := decoder.Unmarshal(data, &e); err != nil {
 		return nil, fmt.Errorf("not a stored table: %w", err)
