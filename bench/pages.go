@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -75,7 +76,7 @@ func pages(s *session) error {
 		return err
 	}
 	s.settle()
-	s.printf("| page | first request | the server's CPU, with its start | later requests |\n|---|--:|--:|--:|\n")
+	s.printf("| page | first request | its CPU time | later requests |\n|---|--:|--:|--:|\n")
 	var targets []target
 	for _, page := range []struct{ name, path, holds string }{
 		{story, "stories/" + story, `id="reading"`},
@@ -107,8 +108,9 @@ func (s *session) longestStory() (id string, _ error) {
 
 func (s *session) timePage(path, holds string) (first cost, later time.Duration, _ error) {
 	firsts, err := compare(s.repeats, func() (cost, error) {
+		_, start, startErr := s.request(path, holds, 0)
 		times, cpu, err := s.request(path, holds, 1)
-		return cost{wall: times[0], cpu: cpu}, err
+		return cost{wall: times[0], cpu: cpu - start}, cmp.Or(startErr, err)
 	})
 	if err != nil {
 		return cost{}, 0, err

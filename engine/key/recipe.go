@@ -25,7 +25,7 @@ type Ingredient struct {
 	Class Class
 	Name  string
 	Value string
-	// Path is where a file was found. It explains a change, and is not keyed.
+	// Path is where a file was found, or what a model is called. It explains a change, and is not keyed.
 	Path string `cbor:",omitempty"`
 	// Default is what a parameter would be if left out. It is not keyed either.
 	Default string `cbor:",omitempty"`

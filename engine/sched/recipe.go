@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"strconv"
 
 	"github.com/flow/flow/engine/calls"
@@ -47,7 +48,7 @@ func Prepare(ctx context.Context, s *task.Stage, cache *snapshot.Cache, desk *ca
 			return nil, err
 		}
 		for name, value := range identity {
-			ingredients = append(ingredients, key.Ingredient{Class: key.Model, Name: use.Param + "." + name, Value: value})
+			ingredients = append(ingredients, key.Ingredient{Class: key.Model, Name: use.Param + "." + name, Value: value, Path: filepath.Base(use.Model.Config.Name)})
 		}
 	}
 

@@ -105,14 +105,21 @@ func (v *view) mainResultFirst(results []result) []result {
 }
 
 func ledByMain[T any](v *view, all []T, restsOn func(T) string) []T {
+	var main, others []T
+	name := ""
 	if stories := v.library().stories; len(stories) > 0 {
 		if m, found := v.mainMeasure(stories[0]); found {
-			if i := slices.IndexFunc(all, func(one T) bool { return restsOn(one) == m.String() }); i > 0 {
-				rotate(all[:i+1], i)
-			}
+			name = m.String()
 		}
 	}
-	return all
+	for _, one := range all {
+		if restsOn(one) == name {
+			main = append(main, one)
+		} else {
+			others = append(others, one)
+		}
+	}
+	return append(main, others...)
 }
 
 func (v *view) clusterVerdict(s *history.Stage) {

@@ -10,13 +10,16 @@ import (
 	"github.com/flow/flow/engine/key"
 )
 
-func modelOf(s *history.Stage) string {
+// modelOf falls back on what the pipeline calls the model, since local weights are keyed by their digest.
+func modelOf(s *history.Stage) (name string) {
 	for _, i := range s.Recipe {
 		if i.Class == key.Model && i.Name == "model.name" {
 			return strings.Trim(i.Value, `"`)
+		} else if i.Class == key.Model && strings.HasPrefix(i.Name, "model.") {
+			name = strings.TrimSuffix(i.Path, ".gguf")
 		}
 	}
-	return ""
+	return name
 }
 
 // sourceOf says in a few words what gave a stage's numbers.
@@ -45,8 +48,7 @@ func measureName(column string) string {
 
 // basisOf is empty if the result lacks the column.
 func (v *view) basisOf(r result, column string) []basis {
-	items := v.items(r)
-	if len(items) == 0 || v.rowsOf(r, items[0].ID).Index(column) < 0 {
+	if !slices.Contains(v.columnsOf(r), column) {
 		return nil
 	}
 	if column == "position" {

@@ -140,7 +140,7 @@ func (v *view) bars(all []estimate) {
 		if math.IsNaN(e.value) {
 			continue
 		}
-		b := bar{Label: e.label, Text: rounded(e.value), From: x.percent(min(0, e.value))}
+		b := bar{Label: e.label, Text: fixed(e.value, 3), From: x.percent(min(0, e.value))}
 		if b.Width = x.percent(max(0, e.value)) - b.From; !math.IsNaN(e.low + e.high) {
 			b.Low, b.High = x.percent(e.low), x.percent(e.high)
 		}

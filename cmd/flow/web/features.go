@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flow/flow/table"
@@ -19,7 +20,11 @@ func (v *view) featuresPage() {
 		v.stageTabs("Of", v.withRole("agreement-pairs"), v.agreementCaption, v.agreement)
 	})
 	filled := func(role string) []result {
-		return slices.DeleteFunc(v.withRole(role), func(r result) bool { return len(v.stacked(r).Rows) == 0 })
+		all := slices.DeleteFunc(v.withRole(role), func(r result) bool { return len(v.stacked(r).Rows) == 0 })
+		slices.SortStableFunc(all, func(a, b result) int {
+			return cmp.Compare(param(a.stage, "hold_out_by", ""), param(b.stage, "hold_out_by", ""))
+		})
+		return v.mainResultFirst(all)
 	}
 	v.titled("Prediction", func() { v.stageTabs("Target", filled("prediction-scores"), v.studyCaption, v.prediction) })
 	v.titled("Importance", func() { v.stageTabs("Target", filled("importance"), v.studyCaption, v.importance) })
@@ -27,7 +32,7 @@ func (v *view) featuresPage() {
 	v.titled("The rater under other conditions", func() {
 		for _, r := range v.withRole("battery") {
 			v.summary("Conditions", withoutID(v.stacked(r)))
-			v.credit(r, "", "Each condition against the main one.")
+			v.credit(r, "", "How far the ratings under each condition agree with those that it is set against, and how much higher they lie.")
 		}
 	})
 	v.gallery(featuresRoles...)
@@ -103,7 +108,7 @@ func (v *view) matrix(rows *table.Table, grouped bool, column string) {
 		for _, col := range across {
 			cell := phrase{Class: "heat"}
 			if value, found := cells[[2]string{row, col}]; found && !math.IsNaN(value) {
-				cell = phrase{Text: strings.Replace(fmt.Sprintf("%.2f", value), "-", "−", 1), Class: fmt.Sprintf("heat h%.0f", math.Abs(value)*5)}
+				cell = phrase{Text: fixed(value, 2), Class: fmt.Sprintf("heat h%.0f", math.Abs(value)*5)}
 				if value < 0 {
 					cell.Class += " c1"
 				}
@@ -117,15 +122,8 @@ func (v *view) matrix(rows *table.Table, grouped bool, column string) {
 
 func (v *view) studyCaption(r result) string {
 	by := param(r.stage, "hold_out_by", "id")
-	return measureName(param(r.stage, "target", "suspense")) + ", by " + cmp.Or(map[string]string{"id": "text"}[by], by)
+	return measureName(param(r.stage, "target", "suspense")) + ", " + cmp.Or(map[string]string{"id": "text"}[by], by) + " held out"
 }
-
-var modelNames = map[string]string{
-	"mean": "The mean", "position": "Position alone", "tfidf": "TF-IDF, ridge", "ridge": "Features, ridge", "boosting": "Features, boosting",
-	"embedding_ridge": "Embeddings, ridge", "embedding_boosting": "Both, boosting", "early_level": "Early level only",
-}
-
-func modelName(name string) string { return cmp.Or(modelNames[name], name) }
 
 func estimates(rows *table.Table, column string, label func(row int) string) []estimate {
 	all := make([]estimate, len(rows.Rows))
@@ -139,7 +137,7 @@ func estimates(rows *table.Table, column string, label func(row int) string) []e
 func (v *view) warnings(rows *table.Table) {
 	for _, note := range distinct(rows, "note") {
 		if note != "" {
-			v.paragraph("notice", say("%s", note))
+			v.paragraph("notice", say("%s.", strings.ToUpper(note[:1])+note[1:]))
 		}
 	}
 }
@@ -148,6 +146,8 @@ func (v *view) prediction(r result) {
 	all := v.stacked(r)
 	rows := where(all, "status", "ok")
 	v.warnings(rows)
+	// The mean is one value in each fold, so its ρ only reflects the folds.
+	rows = filter(rows, func(rows *table.Table, i int) bool { return textAt(rows, i, "model") != "mean" })
 	v.bars(estimates(rows, "rho", func(i int) string { return modelName(textAt(rows, i, "model")) }))
 	v.credit(r, "", "Pooled Spearman's ρ on held-out segments, with its 95% interval.")
 	v.within("details", "All scores", func() {
@@ -178,7 +178,7 @@ func (v *view) importance(r result) {
 			v.credit(ablation, "", "The held-out R² of ridge with only one family of features, and without it.")
 			return
 		}
-		all := estimates(rows, methods[m][0], func(i int) string { return textAt(rows, i, "feature") })
+		all := estimates(rows, methods[m][0], func(i int) string { return featureName(textAt(rows, i, "feature")) })
 		slices.SortStableFunc(all, func(a, b estimate) int { return cmp.Compare(math.Abs(b.value), math.Abs(a.value)) })
 		v.bars(pageOf(all, 1, leading))
 		v.credit(r, "", methods[m][1]+", with the range of the folds.")
@@ -191,7 +191,12 @@ func (v *view) forecast(r result) {
 	y, models := spanning([]float64{0}, numbers(rows, "rho_low"), numbers(rows, "rho_high"), numbers(rows, "rho")), distinct(rows, "model")
 	var charts []*chart
 	for _, outcome := range distinct(rows, "outcome") {
-		c := byNumber("The rest's "+outcome, numbers(where(where(rows, "outcome", outcome), "model", models[0]), "cutoff"), y, "%g")
+		c := byNumber("The "+outcome+" of the rest", numbers(where(where(rows, "outcome", outcome), "model", models[0]), "cutoff"), y, "%g")
+		for i, t := range c.X {
+			if share, err := strconv.ParseFloat(t.Text, 64); err == nil {
+				c.X[i].Text = percent(share).Text
+			}
+		}
 		for i, model := range models {
 			one := where(where(rows, "outcome", outcome), "model", model)
 			at := numbers(one, "cutoff")

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"html"
 	"html/template"
 	"math"
@@ -96,22 +95,21 @@ func (g *grid) alignDecimals() {
 	}
 }
 
-// symbols are how a paper would head these columns.
-var symbols = map[string]string{
-	"rho": "ρ", "rho_within": "ρ within texts", "r2": "R²", "rmse": "RMSE", "kappa": "κ", "alpha": "α", "macro_f1": "macro F1",
-	"icc": "ICC", "se": "SE", "sd": "SD", "rho_tfidf": "ρ of TF-IDF", "rho_embedding": "ρ of embeddings",
-}
-
-// summary shows a table as gridOf does, with headings for a reader who will not look its columns up.
+// summary shows a table as gridOf does, for a reader who will not look its columns up. A status that is ok throughout goes unsaid.
 func (v *view) summary(label string, rows *table.Table, names ...string) {
-	g := gridOf(label, rows, names...)
-	for i, head := range g.Head {
-		g.Head[i].Text = cmp.Or(symbols[head.Text], strings.ReplaceAll(head.Text, "_", " "))
+	if len(names) == 0 {
+		names = estimateColumns(rows)
 	}
-	for _, row := range g.rows {
-		for i, cell := range row {
-			if n, err := strconv.Atoi(cell.Text); err == nil && cell.Class == "number" && !strings.Contains(g.Head[i].Text, "year") {
-				row[i] = count(n)
+	if slices.Equal(distinct(rows, "status"), []string{"ok"}) {
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "status" })
+	}
+	g := gridOf(label, rows, names...)
+	g.alignDecimals()
+	for c, head := range g.Head {
+		g.Head[c].Text = columnName(head.Text)
+		for _, row := range g.rows {
+			if n, err := strconv.Atoi(row[c].Text); err == nil && row[c].Class == "number" && !strings.Contains(head.Text, "year") {
+				row[c] = count(n)
 			}
 		}
 	}
@@ -157,10 +155,7 @@ func count(n int) phrase { return phrase{Text: console.Number(n), Class: "number
 // An estimate whose interval is in NAME_low and NAME_high gets it in brackets.
 func gridOf(label string, rows *table.Table, names ...string) *grid {
 	if len(names) == 0 {
-		names = slices.DeleteFunc(slices.Clone(rows.Columns), func(name string) bool {
-			stem := strings.TrimSuffix(strings.TrimSuffix(name, "_low"), "_high")
-			return stem != name && rows.Index(stem) >= 0 && rows.Index(stem+"_low") >= 0 && rows.Index(stem+"_high") >= 0
-		})
+		names = estimateColumns(rows)
 	}
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		c := rows.Index(name)
@@ -171,14 +166,31 @@ func gridOf(label string, rows *table.Table, names ...string) *grid {
 		cells := make([]any, len(names))
 		for i, name := range names {
 			cell := cellPhrase(cellAt(rows, r, name))
-			if low, high := numberAt(rows, r, name+"_low"), numberAt(rows, r, name+"_high"); !math.IsNaN(low + high) {
-				cell.Text += " [" + strconv.FormatFloat(low, 'f', 2, 64) + ", " + strconv.FormatFloat(high, 'f', 2, 64) + "]"
+			if low, high := numberAt(rows, r, name+"_low"), numberAt(rows, r, name+"_high"); !math.IsNaN(low + high + numberAt(rows, r, name)) {
+				cell.Text = fixed(numberAt(rows, r, name), 3) + " [" + fixed(low, 3) + ", " + fixed(high, 3) + "]"
 			}
 			cells[i] = cell
 		}
 		g.row(cells...)
 	}
 	return g
+}
+
+// estimateColumns are all but the ends of intervals.
+func estimateColumns(rows *table.Table) []string {
+	return slices.DeleteFunc(slices.Clone(rows.Columns), func(name string) bool {
+		stem := strings.TrimSuffix(strings.TrimSuffix(name, "_low"), "_high")
+		return stem != name && rows.Index(stem) >= 0 && rows.Index(stem+"_low") >= 0 && rows.Index(stem+"_high") >= 0
+	})
+}
+
+// fixed has a true minus sign, and none on a number that rounds to 0.
+func fixed(x float64, decimals int) string {
+	text := strconv.FormatFloat(math.Abs(x), 'f', decimals, 64)
+	if x < 0 && strings.Trim(text, "0.") != "" {
+		return "−" + text
+	}
+	return text
 }
 
 func cellAt(rows *table.Table, row int, name string) any {

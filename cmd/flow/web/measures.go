@@ -72,8 +72,8 @@ func (v *view) measuresOf(cut *history.Stage) []measure {
 			}
 		}
 		for _, r := range slices.Concat(v.withRole("ratings"), v.withRole("features")) {
-			if items := v.items(r); v.cutOf(r.stage) == cut && len(items) > 0 {
-				for _, column := range v.rowsOf(r, items[0].ID).Columns {
+			if v.cutOf(r.stage) == cut {
+				for _, column := range v.columnsOf(r) {
 					if r.Role == "ratings" && !slices.Contains(notMeasures, column) || column == "mod_surprisal_mean" {
 						add(r, column, bins)
 					}

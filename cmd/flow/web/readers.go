@@ -2,7 +2,9 @@ package web
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/flow/flow/cmd/flow/console"
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/table"
 )
@@ -12,7 +14,7 @@ var readerSections = []struct{ role, title, caption string }{
 	{"study-reliability", "Reliability", "ICC(2,1) among the readers who passed, with its 95% interval."},
 	{"study-retest", "Test and retest", "How readers' repeated answers agree with their first."},
 	{"study-validity", "Readers and machines", "Spearman's ρ between the readers' means and each measure, with its 95% interval."},
-	{"study-mixed-fixed", "The mixed model", "Fixed effects."},
+	{"study-mixed-fixed", "The mixed model", "Fixed effects, with the low and high ends of their 95% intervals."},
 	{"study-mixed-random", "Its variance", "Random effects."},
 }
 
@@ -24,8 +26,9 @@ func readersRoles() []string {
 	return roles
 }
 
+// pending passes over the measures that the pipeline lacks.
 func pending(rows *table.Table) bool {
-	return len(where(rows, "status", "pending").Rows) == len(rows.Rows)
+	return !slices.ContainsFunc(distinct(rows, "status"), func(status string) bool { return status != "pending" && status != "absent" })
 }
 
 func (v *view) readersPage() {
@@ -35,16 +38,7 @@ func (v *view) readersPage() {
 		v.paragraph("", phrase{Text: "Open the study as a participant", URL: StudyPath})
 	}
 	for _, r := range v.withRole("study-summary") {
-		v.section(shortName(r.stage.Name))
-		rows := withoutID(v.stacked(r))
-		if pending(rows) {
-			v.paragraph("notice", say("Pending: no reader's ratings count yet."))
-		}
-		var facts []fact
-		for _, name := range rows.Columns {
-			facts = append(facts, factOf(name, cellPhrase(cellAt(rows, 0, name)).Text))
-		}
-		v.facts(facts...)
+		v.turnout(v.stacked(r))
 	}
 	for _, section := range readerSections {
 		v.titled(section.title, func() {
@@ -53,16 +47,56 @@ func (v *view) readersPage() {
 				if len(all) > 1 {
 					v.add("subsection", shortName(r.stage.Name))
 				}
-				if rows := withoutID(v.stacked(r)); pending(rows) {
+				switch rows := withoutID(v.stacked(r)); {
+				case pending(rows):
 					v.note("Pending.")
-				} else {
+					continue
+				case section.role == "study-validity":
+					v.validity(rows)
+				case section.role == "study-reliability":
+					v.summary(section.title, rows, "column", "status", "icc", "icc_k", "k", "items", "raters", "ratings")
+				default:
 					v.summary(section.title, rows)
-					v.credit(r, "", section.caption)
 				}
+				v.credit(r, "", section.caption)
 			}
 		})
 	}
 	v.gallery(readersRoles()...)
+}
+
+// turnout says what became of a study's readers and their responses.
+func (v *view) turnout(rows *table.Table) {
+	number := func(column string) string { return console.Number(int(numberAt(rows, 0, column))) }
+	// split follows a total with those of its parts that are not empty, each a column and its wording.
+	split := func(total string, parts ...string) string {
+		var said []string
+		for i := 0; i < len(parts); i += 2 {
+			if numberAt(rows, 0, parts[i]) > 0 {
+				said = append(said, number(parts[i])+" "+parts[i+1])
+			}
+		}
+		return joined(": ", number(total), strings.Join(said, ", "))
+	}
+	v.section("Study: " + textAt(rows, 0, "study"))
+	if pending(rows) {
+		v.paragraph("notice", say("Pending: no reader's ratings count yet."))
+	}
+	v.facts(
+		factOf("Readers", split("raters", "passed", "passed quality control", "failed", "failed", "unfinished", "unfinished", "excluded", "excluded")),
+		factOf("Responses", split("responses", "kept", "kept", "screened", "from readers who did not pass", "changed", "set aside as their text has changed",
+			"removed", "to items since removed", "rescaled", "on a scale since changed")),
+		factOf("Items rated", number("items_rated")+" of "+number("items")),
+	)
+}
+
+func (v *view) validity(rows *table.Table) {
+	v.bars(estimates(rows, "rho", func(i int) string { return columnName(textAt(rows, i, "measure")) }))
+	for _, status := range distinct(rows, "status") {
+		if status != "ok" {
+			v.note("With no ρ, as %s: %s.", status, strings.Join(distinct(where(rows, "status", status), "measure"), ", "))
+		}
+	}
 }
 
 // private reports whether a stage holds a study's answer keys and completion code, or single readers' answers.

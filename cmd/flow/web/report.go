@@ -18,12 +18,13 @@ import (
 
 // What a report holds of large results. A served site has no such limits.
 const (
-	reportRows     = 500
-	reportCells    = 8000
-	reportDownload = 2 << 20
-	reportItems    = 200
-	reportStories  = 1000
-	reportCalls    = 5000
+	reportRows          = 500
+	reportCells         = 8000
+	reportDownload      = 2 << 20
+	reportDownloadCells = 100_000
+	reportItems         = 200
+	reportStories       = 1000
+	reportCalls         = 5000
 )
 
 // The manifest lists the files that a report wrote, so that the next one removes those and no others.

@@ -172,7 +172,10 @@ func (v *view) stagePage(name string) {
 	v.titled("What its key holds", func() {
 		g := newGrid("Ingredients", "class", "name", "value")
 		for _, i := range s.Recipe {
-			g.row(phrase{Text: string(i.Class), Class: "soft"}, cmp.Or(i.Path, i.Name), phrase{Text: cut(i.Value, longestCell), Class: "name long"})
+			if i.Class == key.File {
+				i.Name = cmp.Or(i.Path, i.Name)
+			}
+			g.row(phrase{Text: string(i.Class), Class: "soft"}, i.Name, phrase{Text: cut(i.Value, longestCell), Class: "name long"})
 		}
 		v.grid(g)
 	})

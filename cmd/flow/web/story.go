@@ -88,8 +88,20 @@ func (v *view) storyPage(rest string) {
 	s := v.library().bySlug[rest]
 	if s == nil {
 		v.fail(errNoPage)
-		return
+	} else if v.report != nil {
+		v.story(s)
+	} else {
+		v.document = remember(v, fmt.Sprintf("story %s %s %q", v.digest, rest, v.query.Get("run")), func() (_ document, size int64) {
+			v.story(s)
+			for _, part := range v.parts {
+				size += int64(len(part))
+			}
+			return v.document, size
+		})
 	}
+}
+
+func (v *view) story(s *story) {
 	up := phrase{Text: "Generated"}
 	if v.tab = "generated"; !s.generated() {
 		up.Text, v.tab = "Stories", "stories"

@@ -1,8 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -114,8 +116,11 @@ func (v *view) reportTable(r result) {
 	rows = firstRows(rows, min(reportRows, max(20, reportCells/max(1, len(rows.Columns)))))
 	tools := map[string]any{"Tally": "The first " + console.Count(len(rows.Rows), "row") + "; the result is too large for the report to hold"}
 	if storedSize(items) <= reportDownload {
-		tools["Downloads"] = []phrase{{Text: "csv", URL: v.fileLink("downloads", slug(r.name())+".csv")}}
+		// Each row repeats its item's labels, so a CSV can be many times larger than what is stored.
 		total := len(v.stacked(r).Rows)
+		if total*len(rows.Columns) <= reportDownloadCells {
+			tools["Downloads"] = []phrase{{Text: "csv", URL: v.fileLink("downloads", slug(r.name())+".csv")}}
+		}
 		if tools["Tally"] = console.Count(total, "row"); total > len(rows.Rows) {
 			tools["Tally"] = fmt.Sprintf("The first %s of %s", console.Number(len(rows.Rows)), console.Count(total, "row"))
 		}
@@ -159,7 +164,7 @@ func (v *view) picked(r result) *table.Table {
 		return all
 	}
 	// Positions are kept, not rows, so that a table that leaves the cache is freed.
-	positions := remember(v, fmt.Sprintf("picked %s %q %q", r.Digest, filter, order), func() (kept []int32, _ int64) {
+	positions := remember(v, fmt.Sprintf("picked %s %s %q %q", r.name(), r.Digest, filter, order), func() (kept []int32, _ int64) {
 		keeps := parseFilter(all, filter)
 		for i, row := range all.Rows {
 			if keeps(row) {
@@ -185,20 +190,36 @@ func sortRows(rows *table.Table, positions []int32, order string) {
 	if c < 0 {
 		return
 	}
-	cells := make([]any, len(rows.Rows))
-	for r, row := range rows.Rows {
-		cells[r] = row[c]
+	// Numbers are copied out of their boxes, since following a pointer in each comparison takes most of a sort's time.
+	type entry struct {
+		number float64
+		at     int32
 	}
-	slices.SortFunc(positions, func(a, b int32) int {
-		switch order := table.Compare(cells[a], cells[b]); {
-		case order == 0:
-			return int(a - b)
-		case cells[a] == nil || cells[b] == nil:
-			return order
-		default:
-			return sign * order
+	entries := make([]entry, len(positions))
+	for i, at := range positions {
+		number, isNumber := rows.Rows[at][c].(float64)
+		if entries[i] = (entry{number, at}); !isNumber {
+			entries[i].number = math.NaN()
 		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		switch {
+		case a.number < b.number:
+			return -sign
+		case a.number > b.number:
+			return sign
+		case a.number == b.number:
+			return int(a.at - b.at)
+		}
+		x, y := rows.Rows[a.at][c], rows.Rows[b.at][c]
+		if x == nil || y == nil {
+			return cmp.Or(table.Compare(x, y), int(a.at-b.at))
+		}
+		return cmp.Or(sign*table.Compare(x, y), int(a.at-b.at))
 	})
+	for i, e := range entries {
+		positions[i] = e.at
+	}
 }
 
 var comparison = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+?)\s*(<=|>=|!=|==?|<|>)\s*(.*)$`) })

@@ -221,6 +221,20 @@ func (v *view) rowsOf(r result, id string) *table.Table {
 	})
 }
 
+// columnsOf returns those of a collection's first table, and decodes none of its rows.
+func (v *view) columnsOf(r result) []string {
+	items := v.items(r)
+	if len(items) == 0 {
+		return nil
+	} else if items[0].Ref.Type != stage.TableType {
+		return v.rowsOf(r, items[0].ID).Columns
+	}
+	return remember(v, "columns "+items[0].Ref.Digest.String(), func() ([]string, int64) {
+		columns := table.DecodeColumns(v.blob(items[0].Ref.Digest))
+		return columns, 32 * int64(len(columns))
+	})
+}
+
 func (v *view) textOf(r result, id string) string {
 	it, found := item.Find(v.items(r), id)
 	if !found || it.Ref.Type != stage.BytesType {
@@ -233,6 +247,12 @@ func (v *view) textOf(r result, id string) string {
 func (v *view) stacked(r result) *table.Table {
 	if r.Result == nil {
 		return table.New()
+	}
+	// A lone table with no id gains nothing, and a spreadsheet that was read whole is shown as it came.
+	if items := v.items(r); len(items) == 1 && items[0].Ref.Type == stage.TableType {
+		if it := items[0]; it.ID == "" && len(it.Labels) == 0 || r.stage.Kind == history.Corpus {
+			return v.rowsOf(r, it.ID)
+		}
 	}
 	return remember(v, "stacked "+r.Digest.String(), func() (*table.Table, int64) {
 		items := v.items(r)

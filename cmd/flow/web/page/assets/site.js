@@ -69,7 +69,7 @@
     const rows = [...table.tBodies[0].rows].map((row) => {
       const cell = row.cells[head.cellIndex];
       const text = cell.textContent ?? "";
-      return { row, text, number: cell.className === "number" ? parseFloat(text.replace(/[,$]/g, "")) : NaN };
+      return { row, text, number: cell.className === "number" ? parseFloat(text.replace(/[,$]/g, "").replace("−", "-")) : NaN };
     });
     rows.sort((a, b) => Number(!a.text) - Number(!b.text) || sign * (a.number - b.number || natural.compare(a.text, b.text)));
     table.tBodies[0].append(...rows.map(({ row }) => row));
