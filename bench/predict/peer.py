@@ -11,7 +11,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,11 @@ import threadpoolctl
 from numpy.typing import NDArray
 from scipy.stats import rankdata, spearmanr
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.feature_extraction.text import (
+    CountVectorizer,
+    TfidfTransformer,
+    TfidfVectorizer,
+)
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
@@ -29,8 +33,8 @@ from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.random_projection import GaussianRandomProjection
 
-Array = NDArray[Any]
-Encoder = Callable[[Array, Array], tuple[Any, Any]]
+Array: TypeAlias = NDArray[Any]
+Encoder: TypeAlias = Callable[[Array, Array], tuple[Any, Any]]
 PENALTIES = np.array([0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10000, 100000])
 
 
@@ -106,7 +110,7 @@ class Study:
             rows = np.concatenate([self.stories[i] for i in random.integers(len(self.stories), size=len(self.stories))])
             np.corrcoef(rankdata(self.y[rows]), rankdata(predicted[rows]))
         within = np.nanmean([spearmanr(self.y[rows], predicted[rows])[0] for rows in self.stories])
-        return [r2_score(self.y, predicted), spearmanr(self.y, predicted)[0], within]
+        return [r2_score(self.y, predicted), spearmanr(self.y, predicted)[0], float(within)]
 
 
 def predict() -> dict[str, Any]:

@@ -81,7 +81,7 @@ def ridges() -> None:
     ridge("flat target", x, np.full(60, 3.0))
     wide = rng.normal(size=(28, 30)).round(1)
     ridge("more columns than rows", wide, signal(wide))
-    words = "The the a I door DOOR blood, night's café 1897 snake_case knife—dark tea garden smiled rare".split()
+    words = ["The", "the", "a", "I", "door", "DOOR", "blood,", "night's", "café", "1897", "snake_case", "knife—dark", "tea", "garden", "smiled", "rare"]
     texts = [" ".join(rng.choice(words, rng.integers(0, 9))) for _ in range(60)]
     texts[-4:] = ["unseen words", "unseen door", "unseen", ""]
     y = np.array([t.count("blood") - t.count("tea") for t in texts]) + rng.normal(size=60).round(2) / 2

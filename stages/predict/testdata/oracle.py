@@ -24,7 +24,7 @@ from sklearn.preprocessing import FunctionTransformer, SplineTransformer, Standa
 
 Array = NDArray[Any]
 FEATURES = ["lex_style", "sem_noise", "sem_signal"]
-WORDS = "an the of to door night rain lamp he she said went".split()
+WORDS = ["an", "the", "of", "to", "door", "night", "rain", "lamp", "he", "she", "said", "went"]
 PENALTIES = [0.1, 3.0, 100.0]
 CUTOFFS = [0.2, 0.5]
 rng = np.random.default_rng(1)
