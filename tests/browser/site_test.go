@@ -272,6 +272,10 @@ func tour(b *tab, home string) {
 	b.Shows("tbody td:nth-child(2)", "8")
 
 	b.Go(home + "generated.html")
+	b.Shows(".shelves:has(#cold):has(#warm)", "scripted <b>model</b>")
+	if shelves := b.Text(".shelves"); strings.Contains(shelves, "onload") || strings.Contains(shelves, "model-written") {
+		b.t.Errorf("a generated story is credited to its source's author: %s", shelves)
+	}
 	b.Follow(".story")
 	b.Shows(".heading", "generated", "Written by scripted")
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/cmd/flow/console"
 	"github.com/flow/flow/engine/history"
@@ -20,14 +21,31 @@ func (v *view) generatedPage(rest string) {
 		v.fail(errNoPage)
 		return
 	}
-	v.heading("Generated stories", fmt.Sprintf("%s written by a language model. They are measured as any corpus is, and kept apart from it.", console.Count(len(stories), "text")))
+	v.heading("Generated stories", fmt.Sprintf("%s written by a language model, and kept apart from the corpus.", console.Count(len(stories), "text")))
 	v.warnOfRun()
 	if fit := v.fitTable(); fit.Result != nil && page == "" {
 		v.titled("Requested against measured", func() { v.fits(fit, stories) })
+		v.section("The stories")
 	}
-	v.section("The stories")
-	v.shelves(stories, func(s *story) string { return shortName(s.writer.stage.Name) }, page, func(page string) string { return v.link("generated", "page-"+page) })
+	v.shelves(stories, armOf(stories), page, func(page string) string { return v.link("generated", "page-"+page) })
 	v.gallery("curve", "target", "story-summary", "agreement")
+}
+
+// armOf names a story's writer by the folder of its id or by its sweep's keys, if those tell the writers apart.
+func armOf(stories []*story) func(*story) string {
+	for _, name := range []func(*story) string{
+		func(s *story) string { return spaced(s.id[:max(0, strings.LastIndex(s.id, "/"))]) },
+		func(s *story) string { return keysOf(s.writer.stage.Name) },
+	} {
+		writerOf := map[string]*history.Stage{}
+		if !slices.ContainsFunc(stories, func(s *story) bool {
+			writerOf[name(s)] = cmp.Or(writerOf[name(s)], s.writer.stage)
+			return name(s) == "" || writerOf[name(s)] != s.writer.stage
+		}) {
+			return name
+		}
+	}
+	return func(s *story) string { return shortName(s.writer.stage.Name) }
 }
 
 // fitTable finds the table that sets requested curves beside measured ones.
@@ -53,7 +71,7 @@ func (v *view) fits(fit result, stories []*story) {
 	}
 	all := v.stacked(fit)
 	y := spanning(numbers(all, "requested"), numbers(all, "measured"))
-	measures := distinct(all, "measure")
+	measures := v.mainFirst(fit.stage, distinct(all, "measure"))
 	v.tabs("Measure", measures, func(m int) {
 		measured := where(all, "measure", measures[m])
 		arms := distinct(measured, "arm")
@@ -61,7 +79,7 @@ func (v *view) fits(fit result, stories []*story) {
 			rows := where(measured, "arm", arms[a])
 			legend := []phrase{{Text: "measured", Class: "c1"}, {Text: "requested", Class: "c7 dashed"}}
 			for _, trajectory := range distinct(rows, "trajectory") {
-				v.add("subsection", trajectory)
+				v.add("subsection", spaced(trajectory))
 				v.panels(v.fitCharts(where(rows, "trajectory", trajectory), y, byID), legend...)
 				legend = nil
 			}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/item"
@@ -24,7 +25,15 @@ type story struct {
 	draft  string
 }
 
-func (s *story) title() string { return cmp.Or(s.labels["title"], s.id, shortName(s.text.name())) }
+func (s *story) title() string {
+	if s.generated() {
+		return cmp.Or(s.labels["title"], spaced(s.id), shortName(s.text.name()))
+	}
+	return cmp.Or(s.labels["title"], s.id, shortName(s.text.name()))
+}
+
+// spaced lets an id that a pipeline put together break between its words.
+func spaced(id string) string { return strings.NewReplacer("/", " · ", "_", " ").Replace(id) }
 
 func (s *story) generated() bool { return s.writer.Result != nil }
 
@@ -65,17 +74,19 @@ func (v *view) library() *library {
 				maps.Copy(known[who].labels, it.Labels)
 			}
 		}
-		writers := map[store.Digest]*story{}
+		writers, segmented := map[store.Digest]*story{}, maps.Clone(l.byDigest)
 		for _, written := range v.withRole("stories") {
 			for _, it := range v.items(written) {
-				if l.byDigest[it.Ref.Digest] == nil {
-					maps.Copy(l.add(written, it).labels, it.Labels)
+				if segmented[it.Ref.Digest] == nil {
+					s := l.add(written, it)
+					s.writer, s.draft = written, it.ID
+					maps.Copy(s.labels, it.Labels)
 				}
 				writers[it.Ref.Digest] = cmp.Or(writers[it.Ref.Digest], &story{writer: written, draft: it.ID})
 			}
 		}
 		for _, s := range l.stories {
-			if it, _ := item.Find(v.items(s.text), s.id); writers[it.Ref.Digest] != nil {
+			if it, _ := item.Find(v.items(s.text), s.id); !s.generated() && writers[it.Ref.Digest] != nil {
 				s.writer, s.draft = writers[it.Ref.Digest].writer, writers[it.Ref.Digest].draft
 			}
 		}
@@ -101,6 +112,11 @@ func (v *view) storyLink(s *story) string {
 
 // storyOf finds the story that an item is.
 func (v *view) storyOf(r result, id string) *story {
+	if r.Result != nil {
+		if s := v.library().bySlug[slug(r.name()+"/"+id)]; s != nil {
+			return s
+		}
+	}
 	it, _ := item.Find(v.items(r), id)
 	return v.library().byDigest[it.Ref.Digest]
 }

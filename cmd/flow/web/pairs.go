@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/cmd/flow/console"
 	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/item"
 	"github.com/flow/flow/table"
 )
 
@@ -53,7 +54,7 @@ func (v *view) pairsPage(rest string) {
 			continue
 		}
 		v.tallies(v.stacked(summary), sides)
-		v.credit(summary, "", "Judged by "+judgeOf(r.stage)+"; p is a sign test's.")
+		v.credit(summary, "", "Wins, ties and losses, with a sign test's p. Judged by "+judgeOf(r.stage)+".")
 		v.within("details", "Intervals and bias", func() {
 			v.summary("Verdicts", v.stacked(summary), "criterion", "pairs", "missing", "win", "tie", "loss", "flipped", "first_chosen", "longer_wins", "a_words", "b_words")
 		})
@@ -110,7 +111,8 @@ func (v *view) pairList(r result, sides [2]string) {
 
 func (v *view) pairPage(r result, id string) {
 	sides := v.sides(r.stage)
-	v.heading(id, strings.TrimSpace(v.textOf(v.input(r.stage, "topics"), id)), phrase{Text: "Judged pairs", URL: v.link("pairs")}, v.stageLink(r.stage.Name))
+	it, _ := item.Find(v.items(v.input(r.stage, "a")), id)
+	v.heading(cmp.Or(it.Labels["title"], id), topicLine(v.textOf(v.input(r.stage, "topics"), id)), phrase{Text: "Judged pairs", URL: v.link("pairs")}, v.stageLink(r.stage.Name))
 	rows := where(v.stacked(r), "pair", id)
 	g := newGrid("Verdicts", "criterion", "winner", "for "+sides[0], "tied", "for "+sides[1])
 	g.Sortable = false

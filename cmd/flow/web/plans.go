@@ -45,6 +45,13 @@ func (v *view) plansPage(rest string) {
 	v.gallery("plan-rounds")
 }
 
+func topicLine(topic string) string {
+	if topic = strings.TrimSpace(topic); topic == "" {
+		return ""
+	}
+	return "Topic: " + topic
+}
+
 func percent(share float64) phrase {
 	if math.IsNaN(share) {
 		return phrase{Class: "number"}
@@ -55,7 +62,7 @@ func percent(share float64) phrase {
 func (v *view) planPage(r result, it item.Item) {
 	rounds, summary := v.rowsOf(r, it.ID), v.rowsOf(roleOf(r.stage, "extraction"), it.ID)
 	questions, edits := v.rowsOf(roleOf(r.stage, "questions"), it.ID), v.rowsOf(roleOf(r.stage, "plan-edits"), it.ID)
-	v.heading(cmp.Or(it.Labels["title"], it.ID), strings.TrimSpace(v.textOf(roleOf(r.stage, "topics"), it.ID)), phrase{Text: "Plans", URL: v.link("plans")})
+	v.heading(cmp.Or(it.Labels["title"], it.ID), topicLine(v.textOf(roleOf(r.stage, "topics"), it.ID)), phrase{Text: "Plans", URL: v.link("plans")})
 	v.facts(factOf("Planned by", sourceOf(r.stage)), factOf("Status", textAt(summary, 0, "status")), factOf("Questions", textAt(summary, 0, "questions")),
 		factOf("Answered with no plan", percent(numberAt(summary, 0, "floor")).Text), fact{"Calls", []phrase{{Text: "its lineage", URL: cmp.Or(v.itemLink(r, it.ID), v.stageLink(r.stage.Name).URL)}}})
 	before := ""

@@ -26,6 +26,9 @@ func (v *view) card(s *story, colour string) card {
 		length = console.Count(words, "word")
 	}
 	byline := joined("\n", s.labels["author"], joined(" · ", s.labels["year"], length))
+	if s.generated() {
+		byline = modelOf(s.writer.stage) // its labels may be those of the text that gave its topic
+	}
 	return card{
 		Title: s.title(), URL: v.storyLink(s), Byline: byline, Generated: s.generated(), Colour: colour, Spark: v.spark(s),
 		Terms: cut(strings.Join(slices.Sorted(maps.Values(s.labels)), " "), 400),

@@ -276,6 +276,12 @@ func (v *view) reader(s *story, body string, words []text.Span, r reading) {
 func (v *view) aboutStory(s *story, words int) {
 	labels := maps.Clone(s.labels)
 	delete(labels, "title")
+	for _, name := range []string{"author", "year", "ebook", "url", "licence"} {
+		if s.generated() && labels[name] != "" {
+			labels["its source's "+name] = labels[name]
+			delete(labels, name)
+		}
+	}
 	labels["words"] = console.Number(words)
 	v.section("About this text")
 	v.facts(slices.Concat([]fact{{"id", []phrase{{Text: s.id, Class: "name"}}}}, labelFacts(labels), v.clusterFacts(s),
