@@ -200,7 +200,7 @@ func (s *steering) planBeats() error {
 		}
 		return nodes
 	}
-	request.Temperature, request.Sample = w.Temperature, w.Sample
+	request.Temperature, request.Attempts = w.Temperature, 1
 	request.Check = func(reply stage.Reply) error {
 		var said []string
 		for _, node := range nodesIn(reply) {
@@ -211,11 +211,21 @@ func (s *steering) planBeats() error {
 		}
 		return nil
 	}
-	replies, err := w.insist("planning a scene for each passage", cmp.Or(w.PlannerModel, w.Model), request)
-	if err == nil {
-		w.plan, s.planned = outline.FromLines(w.topic.text, nodesIn(replies[0])), true
+	// Each try starts afresh: a small model that is shown its failed plan copies it.
+	const step = "planning a scene for each passage"
+	var last stage.Reply
+	for attempt := range w.Attempts {
+		request.Sample = w.sampleNumber(attempt)
+		replies, err := w.ask(step, cmp.Or(w.PlannerModel, w.Model), request)
+		if err != nil {
+			return err
+		}
+		if last = replies[0]; last.Usable() {
+			w.plan, s.planned = outline.FromLines(w.topic.text, nodesIn(last)), true
+			return nil
+		}
 	}
-	return err
+	return fmt.Errorf("%s: the model could not do this in %d attempts: its reply is %s: %s", step, w.Attempts, last.Status, last.Problem)
 }
 
 // addColumns says in infer's tables how near the story came, and what that cost.

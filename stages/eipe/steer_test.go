@@ -2,6 +2,7 @@ package eipe
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -144,6 +145,31 @@ func TestARandomPickGoesByTheSeedAndNotTheRating(t *testing.T) {
 	}
 	if first := picks(1, "rising"); first != picks(1, "early_peak") || first == picks(2, "rising") || strings.Count(first, "true") != 6 {
 		t.Errorf("seed 1 keeps %s", first)
+	}
+}
+
+func TestAPlanThatRepeatsItselfIsAskedForAfresh(t *testing.T) {
+	writer := writing(nil)
+	answer := writer.Answer
+	writer.Answer = func(r stage.Request) stage.Reply {
+		if r.Sample == 1 && strings.HasPrefix(stepOf(r), "scene ") {
+			return stagetest.Says(regexp.MustCompile(`:"[^"]*"`).ReplaceAllString(answer(r).Text, `:"Tom rows again."`))
+		}
+		return answer(r)
+	}
+	n := steered("low", func(n *Infer) { n.Steer.Candidates, n.Steer.Rater = 1, "" })
+	if nodes := column(t, stagetest.RunWith(t, n, onFerry(), writer), "passages", "nodes"); strings.Contains(nodes, "rows again") {
+		t.Errorf("the nodes are %s", nodes)
+	}
+}
+
+func TestARatingPastTheScaleCountsAsItsEnd(t *testing.T) {
+	model := writing(func(r stage.Request) string {
+		return strings.Repeat("Tom took the ferry over. ", 6) + "He came back" + strings.Repeat("!", 3+20*(r.Sample%2))
+	})
+	n := steered([]any{7.0}, func(n *Infer) { n.MaxRepetition = 1 })
+	if got := column(t, stagetest.RunWith(t, n, onFerry(), model), "passages", "rating"); got != "7|7|7|7|7|7" {
+		t.Errorf("of drafts rated 4 and 24, those kept have %s", got)
 	}
 }
 
