@@ -11,7 +11,7 @@ model "writer" {
 variable "premises" {
   description = "A table with the columns id and premise."
   type        = path
-  default     = "steering/premises.csv"
+  default     = "steering/three-premises.csv"
 }
 
 variable "trajectories" {
@@ -52,9 +52,9 @@ variable "lexicon_scale" {
 }
 
 variable "judged" {
-  description = "The arms whose coherence is judged against that of closed."
+  description = "The arms whose coherence is judged against that of closed: any of instruction, levels and random."
   type        = list(string)
-  default     = ["instruction", "random"]
+  default     = ["random"]
 }
 
 variable "out" {
@@ -155,7 +155,7 @@ stage "infer" "arm" {
   prompts        = { passage = "steering/short-passage.txt" }
   temperature    = 0.9
   max_repetition = 0.3
-  attempts       = 12
+  attempts       = 20
 
   steer {
     curve      = each.value[1]
