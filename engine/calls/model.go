@@ -97,7 +97,7 @@ func (m *model) identifyWeights(ctx context.Context) (_ map[string]string, err e
 }
 
 // pinName leaves out the folder, which differs from one machine to the next.
-func (m *model) pinName() string { return m.name + " " + m.shortName() }
+func (m *model) pinName() string { return m.name + " " + filepath.Base(m.config.Name) }
 
 func (m *model) shortName() string {
 	if m.weights != nil {
