@@ -94,7 +94,7 @@ func (n *Infer) Forecast(p stage.Prospect) stage.Outlook {
 		calls = append(calls, estimate(cmp.Or(n.PlannerModel, n.Model), exactly(1), span{shown / 2, 2 * shown}, span{plan / 2, planForm(n.MaxNodes).tokens}))
 	case n.Steer != nil && n.Plans == "" && len(p.Sizes[n.Overrides]) == 0:
 		plan = n.steps() * likelyNodeTokens
-		calls = append(calls, estimate(cmp.Or(n.PlannerModel, n.Model), exactly(1), exactly(5*n.steps()), span{plan, 3 * plan}))
+		calls = append(calls, estimate(cmp.Or(n.PlannerModel, n.Model), span{1, n.Attempts}, exactly(5*n.steps()), span{plan, 3 * plan}))
 	}
 	switch steps := n.steps(); {
 	case n.Writer == "direct" && n.Examples == "":
