@@ -77,7 +77,7 @@ func ReadProfile(path string) (*Profile, error) {
 // sends reports whether a node's tasks go to the cluster. Calls to servers stay
 // with the coordinator, which alone knows the limits and the budget.
 func (p *Profile) sends(node *lang.Node) bool {
-	if node.Source != nil || slices.ContainsFunc(node.Models, func(use lang.ModelUse) bool { return use.Model.Config.Provider != "local" }) {
+	if node.Source != nil || len(node.Funcs) > 0 || slices.ContainsFunc(node.Models, func(use lang.ModelUse) bool { return use.Model.Config.Provider != "local" }) {
 		return false
 	}
 	return node.Resources.Cluster || !node.Resources.Local && slices.ContainsFunc(p.Stages, func(name string) bool {
