@@ -19,8 +19,10 @@ import (
 const (
 	// flattenAt bounds the level-0 tables that short runs leave, one each.
 	flattenAt = 7
-	pageSlots = 1024
-	pageBytes = 1 << 20
+	// memTableSize bounds what Badger writes as it closes.
+	memTableSize = 16 << 20
+	pageSlots    = 1024
+	pageBytes    = 1 << 20
 )
 
 // A pair is a key of the index and its encoded slot. In a write, no value means a deletion.
@@ -48,7 +50,7 @@ func badgerOptions(dir string) badger.Options {
 		WithMetricsEnabled(false).
 		WithBypassLockGuard(true). // the store has its own lock
 		WithDetectConflicts(false).
-		WithMemTableSize(16 << 20).
+		WithMemTableSize(memTableSize).
 		WithNumMemtables(3).
 		WithValueLogFileSize(1 << 20). // stays empty: large values are in packs
 		WithCompression(options.None).
@@ -260,6 +262,11 @@ func (x *index) exclusively(job func() error) error {
 func (x *index) close() error {
 	if x.db == nil {
 		return nil
+	}
+	if free, err := x.disk.free(x.disk.dir); x.writable && err == nil && free < memTableSize {
+		// Something else has filled the disk. Badger is left as a kill leaves it, and the next process reads its log.
+		x.db, x.writable = nil, false
+		return x.disk.need(0)
 	}
 	var err error
 	if x.writable && x.durable && !x.unsound.Load() && x.measure() >= flattenAt && x.disk.need(0) == nil {

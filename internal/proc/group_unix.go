@@ -22,16 +22,21 @@ func startGroup(c Command, files []*os.File) (handle *os.Process, kill, hunt fun
 		return nil, nil, nil, err
 	}
 	pipe := fmt.Sprintf("pipe:[%d]", stat.Ino)
-	if handle, err = spawn(c, files, groupAttributes()); err != nil {
+	// The pipe is listed first: the program may have children before its group can be.
+	line, err := dog.watch(pipe)
+	if err == nil {
+		handle, err = spawn(c, files, groupAttributes())
+	}
+	if err != nil {
+		dog.forget(line)
 		return nil, nil, nil, err
 	}
 	group := handle.Pid
-	line, err := dog.watch(fmt.Sprint(group, " ", pipe))
 	kill = func() {
 		_ = syscall.Kill(-group, syscall.SIGKILL) // fails when the group has ended by itself
 		dog.forget(line)
 	}
-	if err != nil {
+	if err := dog.write(line, fmt.Sprint(pipe, " ", group)); err != nil {
 		kill()
 		_, _ = handle.Wait()
 		return nil, nil, nil, fmt.Errorf("telling the watchdog of a program: %w", err)
@@ -62,8 +67,9 @@ func killWriters(pipe string) {
 const watchdogScript = `trap '' HUP INT QUIT TERM
 read -r _
 pipes=
-while read -r group pipe; do
-	[ -z "$group" ] || { kill -s KILL -- "-$group"; pipes="$pipes $pipe"; }
+while read -r pipe group; do
+	[ -z "$group" ] || kill -s KILL -- "-$group"
+	[ -z "$pipe" ] || pipes="$pipes $pipe"
 done <&3
 [ -z "$pipes" ] || ls -ln /proc/[0-9]*/fd/2 | while read -r line; do
 	case "$pipes " in *" ${line##* } "*)
@@ -109,7 +115,7 @@ var theWatchdog = sync.OnceValues(func() (*watchdog, error) {
 	return &watchdog{lifeline: lifeline, list: list}, handle.Release()
 })
 
-// watch lists a group, and returns its line.
+// watch lists an entry, and returns its line.
 func (w *watchdog) watch(entry string) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -243,7 +243,11 @@ func TestFlippedBytes(t *testing.T) {
 		if filepath.Ext(path) == ".mem" { // the rest is a hole
 			size = min(size, 8<<10)
 		}
-		for range 1 + p.random.IntN(8) {
+		flips := 1 + p.random.IntN(8)
+		if filepath.Base(path) == "format" { // with both copies changed it may name a newer store, which must be refused
+			flips = 1
+		}
+		for range flips {
 			p.flip(path, p.random.Int64N(size))
 		}
 		if p.random.IntN(2) == 0 { // a failing disk leaves the time alone
