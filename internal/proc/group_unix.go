@@ -17,15 +17,14 @@ func startGroup(c Command, files []*os.File) (handle *os.Process, kill, hunt fun
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("starting the watchdog that cleans up after programs: %w", err)
 	}
-	var stat syscall.Stat_t
-	if err := syscall.Fstat(int(files[2].Fd()), &stat); err != nil {
+	pipe, err := pipeName(files[2])
+	if err != nil {
 		return nil, nil, nil, err
 	}
-	pipe := fmt.Sprintf("pipe:[%d]", stat.Ino)
-	// The pipe is listed first: the program may have children before its group can be.
-	line, err := dog.watch(pipe)
+	// The program may have children before its group is listed. Until then, they are known by the mark.
+	line, err := dog.watch(dog.markName)
 	if err == nil {
-		handle, err = spawn(c, files, groupAttributes())
+		handle, err = spawn(c, append(files[:3:3], dog.mark), groupAttributes())
 	}
 	if err != nil {
 		dog.forget(line)
@@ -42,6 +41,13 @@ func startGroup(c Command, files []*os.File) (handle *os.Process, kill, hunt fun
 		return nil, nil, nil, fmt.Errorf("telling the watchdog of a program: %w", err)
 	}
 	return handle, kill, func() { killWriters(pipe) }, nil
+}
+
+// pipeName is how /proc shows a pipe.
+func pipeName(f *os.File) (string, error) {
+	var stat syscall.Stat_t
+	err := syscall.Fstat(int(f.Fd()), &stat)
+	return fmt.Sprintf("pipe:[%d]", stat.Ino), err
 }
 
 // killWriters ends descendants that left the group, as timeout and setsid do.
@@ -71,7 +77,7 @@ while read -r pipe group; do
 	[ -z "$group" ] || kill -s KILL -- "-$group"
 	[ -z "$pipe" ] || pipes="$pipes $pipe"
 done <&3
-[ -z "$pipes" ] || ls -ln /proc/[0-9]*/fd/2 | while read -r line; do
+[ -z "$pipes" ] || ls -ln /proc/[0-9]*/fd/[23] | while read -r line; do
 	case "$pipes " in *" ${line##* } "*)
 		id=${line##* /proc/}; id=${id%%/*}
 		[ "$id" -gt 1 ] && kill -s KILL -- "-$id" "$id"
@@ -83,6 +89,9 @@ const lineWidth = 40
 type watchdog struct {
 	lifeline *os.File // never written, and never closed
 	list     *os.File
+	// mark is an empty pipe that every program inherits as descriptor 3.
+	mark     *os.File
+	markName string
 
 	mu    sync.Mutex
 	lines int
@@ -107,12 +116,21 @@ var theWatchdog = sync.OnceValues(func() (*watchdog, error) {
 		return nil, err
 	}
 	defer closeAll(ended)
+	mark, unused, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	closeAll(unused)
+	markName, err := pipeName(mark)
+	if err != nil {
+		return nil, err
+	}
 	shell := Command{Path: "/bin/sh", Args: []string{"flow-watchdog", "-c", watchdogScript}, Dir: "/", Env: []string{"PATH=/usr/bin:/bin", "QUOTING_STYLE=literal"}}
 	handle, err := spawn(shell, []*os.File{ended, null, null, list}, &syscall.SysProcAttr{Setpgid: true})
 	if err != nil {
 		return nil, err
 	}
-	return &watchdog{lifeline: lifeline, list: list}, handle.Release()
+	return &watchdog{lifeline: lifeline, list: list, mark: mark, markName: markName}, handle.Release()
 })
 
 // watch lists an entry, and returns its line.
