@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -212,6 +213,25 @@ func limit(s *Store, room int64) {
 		used, err := folderSize(s.packs.dir)
 		return indexReserve + headroom + room - used, err
 	}
+}
+
+func TestClosingOnADiskThatOthersFilledWritesNoTable(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the files that Badger is left with stay locked until the process ends")
+	}
+	dir := t.TempDir()
+	s := open(t, dir)
+	ok(t, s.Append(Digest{1}, []byte("paid for")))
+	must(s.Put([]byte("small")))
+	ok(t, s.Flush())
+	s.disk.free = func(string) (int64, error) { return 0, nil }
+	if err := s.Close(); !errors.Is(err, ErrDiskFull) {
+		t.Errorf("closing gave %v", err)
+	}
+	if tables := must(filepath.Glob(filepath.Join(s.index.dir, "*.sst"))); len(tables) > 0 {
+		t.Errorf("Badger wrote %v", tables)
+	}
+	ok(t, open(t, dir).Close())
 }
 
 func TestAFullDiskKeepsFinishedWorkAndLetsGCRun(t *testing.T) {

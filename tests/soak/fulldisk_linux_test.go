@@ -45,7 +45,10 @@ func TestFullDisk(t *testing.T) {
 			time.Sleep(time.Duration(p.random.IntN(300)) * time.Millisecond)
 			p.fill(ballast, free)
 		}
-		if status := p.wait(r); status == 0 {
+		r.mayFault = suddenly
+		if status := p.wait(r); r.faulted() {
+			t.Log("the disk filled while Badger was writing, in round", round)
+		} else if status == 0 {
 			p.wantRightOutputs(r)
 		} else if stopped++; status != 1 || !strings.Contains(r.stderr.String(), "the disk is full") {
 			t.Fatalf("with %d bytes free: exit status %d\n%s", free, status, &r.stderr)

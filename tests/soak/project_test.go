@@ -160,6 +160,8 @@ func (p *project) edit(count int) {
 
 // A run is a flow process that has started.
 type run struct {
+	// mayFault says that the disk is filled during the run. Amid one of Badger's writes, that is as good as a kill.
+	mayFault bool
 	*exec.Cmd
 	stdout, stderr bytes.Buffer
 }
@@ -177,9 +179,11 @@ func (p *project) start(command string, args ...string) *run {
 }
 
 // wait returns the exit status, or -1 after a signal. No harm excuses a panic.
+func (r *run) faulted() bool { return r.mayFault && strings.Contains(r.stderr.String(), "SIGBUS") }
+
 func (p *project) wait(r *run) int {
 	p.Helper()
-	if err := r.Wait(); errors.Is(err, context.DeadlineExceeded) || strings.Contains(r.stderr.String(), "goroutine ") {
+	if err := r.Wait(); errors.Is(err, context.DeadlineExceeded) || strings.Contains(r.stderr.String(), "goroutine ") && !r.faulted() {
 		p.Fatalf("%v hung or crashed: %v\n%s", r.Args[1:], err, &r.stderr)
 	}
 	return r.ProcessState.ExitCode()
