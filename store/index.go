@@ -263,7 +263,7 @@ func (x *index) close() error {
 	if x.db == nil {
 		return nil
 	}
-	if free, err := x.disk.free(x.disk.dir); x.writable && err == nil && free < memTableSize {
+	if x.writable && x.disk.lacks(memTableSize) {
 		// Something else has filled the disk. Badger is left as a kill leaves it, and the next process reads its log.
 		x.db, x.writable = nil, false
 		return x.disk.need(0)

@@ -39,6 +39,12 @@ func (d *disk) need(n int64) error {
 	return nil
 }
 
+// lacks reports whether fewer than n bytes are known to be free, with no reserve.
+func (d *disk) lacks(n int64) bool {
+	free, err := d.free(d.dir)
+	return err == nil && free < n
+}
+
 // spend is need for results: it keeps the headroom, and seldom asks the system.
 func (d *disk) spend(n int) error {
 	if d.allowance.Add(-int64(n)) >= 0 {

@@ -76,11 +76,7 @@ func (f *Folder) Download(name string) ([]byte, error) {
 	if err != nil || index.Downloads[name] == "" {
 		return nil, err
 	}
-	path, err := f.Locate(index.Downloads[name])
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.Open(path)
+	file, err := f.open(index.Downloads[name])
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +87,15 @@ func (f *Folder) Download(name string) ([]byte, error) {
 		return nil, fmt.Errorf("%s does not have the SHA-256 that the pipeline asks for, %s", index.Downloads[name], want)
 	}
 	return data.Bytes(), err
+}
+
+// open opens a file of the folder by its name in the index.
+func (f *Folder) open(name string) (*os.File, error) {
+	path, err := f.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(path)
 }
 
 // Restored reports whether the reader has put every withheld file in its place.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"unicode/utf8"
 
@@ -80,11 +79,7 @@ func (l *line) data() ([]byte, error) {
 
 // Items puts a result's values in a store, and returns the collection.
 func (f *Folder) Items(result Result, to item.Blobs) ([]item.Item, error) {
-	path, err := f.Locate(result.Path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.Open(path)
+	file, err := f.open(result.Path)
 	if err != nil {
 		return nil, err
 	}

@@ -178,9 +178,9 @@ func (p *project) start(command string, args ...string) *run {
 	return r
 }
 
-// wait returns the exit status, or -1 after a signal. No harm excuses a panic.
 func (r *run) faulted() bool { return r.mayFault && strings.Contains(r.stderr.String(), "SIGBUS") }
 
+// wait returns the exit status, or -1 after a signal. Only a fault on a disk filled under it excuses a crash.
 func (p *project) wait(r *run) int {
 	p.Helper()
 	if err := r.Wait(); errors.Is(err, context.DeadlineExceeded) || strings.Contains(r.stderr.String(), "goroutine ") && !r.faulted() {
