@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -147,8 +148,12 @@ func (bs *batches) see(b *batch) {
 		m.desk.warnOnce(b, "%s: picking up a batch of %d calls from %s", m.name, len(b.calls), b.entry.Time.Local().Format(time.DateTime))
 		err = m.retrying(ctx, func() error { return bs.recover(ctx, b) })
 	}
-	if err == nil && b.entry.ID != "" {
-		err = bs.collect(ctx, b)
+	for err == nil && b.entry.ID != "" {
+		if err = bs.collect(ctx, b); !errors.Is(err, errOthers) {
+			break
+		}
+		b.entry.ID = ""
+		err = m.retrying(ctx, func() error { return bs.recover(ctx, b) })
 	}
 	if err == nil {
 		err = bs.journal.finish(b.entry)
@@ -234,6 +239,9 @@ func (bs *batches) recover(ctx context.Context, b *batch) error {
 	})
 }
 
+// errOthers means that a batch which recover found by its time and size holds other calls, such as a second model's.
+var errOthers = errors.New("the batch is another's")
+
 func (bs *batches) collect(ctx context.Context, b *batch) error {
 	m := bs.model
 	var results map[string]llm.BatchResult
@@ -252,6 +260,9 @@ func (bs *batches) collect(ctx context.Context, b *batch) error {
 		} else if err != nil {
 			return err
 		}
+	}
+	if len(results) > 0 && !slices.ContainsFunc(b.calls, func(c *call) bool { _, has := results[c.key.String()]; return has }) {
+		return errOthers
 	}
 	outcomes := make([]batchOutcome, len(b.calls))
 	var saves errgroup.Group

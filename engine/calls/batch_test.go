@@ -97,3 +97,16 @@ func TestABatchKeepsToTheBudget(t *testing.T) {
 		l.run(Options{}, 13, scores(20)...)
 	})
 }
+
+func TestALostBatchIsToldFromAnotherOfItsSize(t *testing.T) {
+	forEachBatcher(t, func(t *testing.T, l *lab) {
+		l.config.Retries = 0
+		l.server.LoseReceipts(true)
+		wantError(t, l.try(Options{}, scores(3)...).err, true, "no usable answer")
+		l.server.LoseReceipts(false)
+		l.config.Name = "large"
+		l.run(Options{}, 3, scores(3)...)
+		l.config.Name = "small"
+		l.run(Options{}, 0, scores(3)...)
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -88,6 +89,18 @@ func (b Budget) covers(a amount) bool {
 	return (b.Calls == nil || a.calls <= *b.Calls) && (b.Tokens == nil || a.tokens <= *b.Tokens) && (b.Money == nil || a.money <= *b.Money)
 }
 
+// refusal says whether another run under the same budget would get further.
+func (b Budget) refusal(next amount) error {
+	if b.covers(amount{tokens: next.tokens, money: next.money}) {
+		return fmt.Errorf("%w: the next call could pass %v; run again to go on", ErrBudget, b)
+	}
+	most := fmt.Sprintf("%d tokens", next.tokens)
+	if b.Money != nil {
+		most += " and " + Money(next.money)
+	}
+	return fmt.Errorf("%w: the next call alone could take %s, so it needs a larger budget than %v", ErrBudget, most, b)
+}
+
 // A purse holds the worst case of each call in flight against the budget, and settles when its reply comes.
 type purse struct {
 	budget  Budget
@@ -136,6 +149,9 @@ func (m *model) reserve(ctx context.Context, calls int, most llm.Usage) (*hold, 
 	if p.budget.Money != nil && m.cost(most) == nil {
 		return nil, m.halt(errors.New("a budget in money needs input_price and output_price in the model block; or give the budget in tokens or calls"))
 	}
+	if (p.budget.Money != nil || p.budget.Tokens != nil) && most.OutputTokens > 0 && slices.Contains(m.config.Omit, m.capField()) {
+		return nil, m.halt(fmt.Errorf("omit leaves out %s, so nothing bounds a reply's cost: give the budget in calls", m.capField()))
+	}
 	for {
 		p.mu.Lock()
 		excess, heard := p.excess[m]
@@ -145,7 +161,7 @@ func (m *model) reserve(ctx context.Context, calls int, most llm.Usage) (*hold, 
 		trusted := heard || idle || m.config.Batch || (p.budget.Tokens == nil && p.budget.Money == nil)
 		var refusal error
 		if !p.budget.covers(total) {
-			refusal = fmt.Errorf("%w: the next call could pass %v; run again to go on", ErrBudget, p.budget)
+			refusal = p.budget.refusal(need)
 		} else if p.approve != nil && total.calls > ManyCalls {
 			p.mu.Unlock()
 			refusal = p.approve()

@@ -2,6 +2,7 @@ package calls
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 )
@@ -75,4 +76,38 @@ func TestAForecastCountsWhatIsNotRecorded(t *testing.T) {
 		t.Errorf("%+v costs %v to %v", f, *f.Cost, *f.MaxCost)
 	}
 	l.run(Options{}, 6, requests...)
+}
+
+func TestABudgetThatNoCallFitsSaysSo(t *testing.T) {
+	l := newLab(t, nil)
+	wantError(t, l.try(Options{Budget: budget(t, "100 tokens")}, scores(2)...).err, true, "needs a larger budget than 100 tokens")
+	wantError(t, l.try(Options{Budget: budget(t, "1 call")}, scores(2)...).err, true, "run again")
+}
+
+func TestASmallBudgetOfTokensEmbedsSomeTexts(t *testing.T) {
+	l := newLab(t, nil)
+	var texts []string
+	for i := range textsPerRequest {
+		texts = append(texts, fmt.Sprint("a passage of some thirty bytes ", i))
+	}
+	d := l.open(Options{Budget: budget(t, "150 tokens")})
+	_, err := l.task(d).Embed("model", texts...)
+	if counts := d.Counts(); !errors.Is(err, ErrBudget) || counts.Live == 0 || counts.InputTokens > 150 {
+		t.Errorf("%+v: %v", counts, err)
+	}
+}
+
+func TestABudgetOfTokensNeedsACapOnReplies(t *testing.T) {
+	l := newLab(t, nil)
+	l.config.Omit = []string{"max_tokens"}
+	o := l.try(Options{Budget: budget(t, "9k tokens")}, score("a"))
+	wantError(t, o.err, true, "give the budget in calls")
+	l.run(Options{Budget: budget(t, "1 call")}, 1, score("a"))
+}
+
+func TestReasoningThatOnlyTheTotalCountsIsCharged(t *testing.T) {
+	l := newLab(t, always(answer{Body: `{"choices":[{"message":{"content":"{\"score\":3}"}}],"usage":{"prompt_tokens":5,"completion_tokens":4,"total_tokens":19}}`}))
+	if counts := l.run(Options{}, 1, score("a")).desk.Counts(); counts.InputTokens != 5 || counts.OutputTokens != 14 {
+		t.Errorf("%+v", counts)
+	}
 }

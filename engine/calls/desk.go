@@ -26,7 +26,7 @@ type Options struct {
 	File string
 	// Offline forbids live calls.
 	Offline bool
-	// Replay is for an audit: there are no live calls and no writes, and if File exists only its replies count.
+	// Replay is for an audit: there are no live calls and no writes, and only the replies in File count.
 	Replay bool
 	// Unlocked says that an audit is of a run and not a lock, so that the store's replies count too.
 	Unlocked bool
@@ -64,6 +64,8 @@ type Desk struct {
 	workers    sync.WaitGroup
 
 	live, replayed atomic.Int64
+	// reused counts the replies behind the results that were found Current.
+	reused atomic.Int64
 	// open counts the requests that are with a server, or being saved.
 	open      atomic.Int64
 	halted    atomic.Pointer[fatalError]
@@ -135,6 +137,7 @@ func (d *Desk) Current(uses []Use) bool {
 			d.noteServed(found.Stage, found)
 		}
 	}
+	d.reused.Add(int64(len(uses)))
 	return true
 }
 
@@ -193,7 +196,6 @@ func (d *Desk) halt(err error) error {
 
 // awaitReplies gives the calls in flight a while to land before the run is stopped, since they are paid for.
 func (d *Desk) awaitReplies(ctx context.Context) {
-	const grace = 15 * time.Second
 	halted := d.halted.Load()
 	for halted != nil && d.open.Load() > 0 && time.Since(halted.at) < grace {
 		if sleep(ctx, 10*time.Millisecond) != nil {

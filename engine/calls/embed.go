@@ -106,22 +106,20 @@ func (s *Session) embedRecorded(m *model, texts []string) ([][]float32, error) {
 }
 
 func (m *model) group(missing []*embedding) (groups [][]*embedding) {
-	maxTexts, maxTokens := textsPerRequest, tokensPerRequest
+	maxTokens := tokensPerRequest
 	if limit := m.config.TokensPerMinute; limit > 0 {
 		maxTokens = min(maxTokens, limit)
 	}
-	// A budget smaller than a full request must still make progress.
-	if budget := m.desk.options.Budget; budget.Calls != nil {
-		maxTexts = max(1, min(maxTexts, *budget.Calls))
-	}
-	tokens := 0
+	texts, tokens, most := 0, 0, llm.Usage{}
 	for _, e := range missing {
 		size := e.likely().InputTokens
-		if len(groups) == 0 || len(groups[len(groups)-1]) == maxTexts || tokens+size > maxTokens {
-			groups, tokens = append(groups, nil), 0
+		// A budget smaller than a full request must still make progress.
+		affordable := m.desk.options.Budget.covers(m.amount(texts+1, most.Plus(e.most())))
+		if len(groups) == 0 || texts == textsPerRequest || tokens+size > maxTokens || !affordable {
+			groups, texts, tokens, most = append(groups, nil), 0, 0, llm.Usage{}
 		}
 		groups[len(groups)-1] = append(groups[len(groups)-1], e)
-		tokens += size
+		texts, tokens, most = texts+1, tokens+size, most.Plus(e.most())
 	}
 	return groups
 }

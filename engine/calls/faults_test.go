@@ -2,7 +2,9 @@ package calls
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -250,5 +252,45 @@ func TestAStopKeepsTheRepliesInFlight(t *testing.T) {
 	_, err := l.task(d).Ask("model", score("a"))
 	if wantError(t, err, true, "401"); d.Counts().Live != 1 {
 		t.Error("the run was told to stop while a reply was on its way")
+	}
+}
+
+func TestAnInterruptionKeepsTheRepliesInFlight(t *testing.T) {
+	l := newLab(t, nil)
+	l.config.Concurrency = 1
+	d := l.open(Options{})
+	session := l.task(d)
+	ctx, interrupt := context.WithCancel(t.Context())
+	session.ctx = ctx
+	l.server.SetScript(func(asked) answer {
+		interrupt()
+		for waiting := false; !waiting; time.Sleep(time.Millisecond) {
+			_, waiting = d.warned.Load(topic{what: "interrupted"})
+		}
+		return answer{}
+	})
+	if _, err := session.Ask("model", scores(5)...); !errors.Is(err, context.Canceled) || len(l.server.Calls()) != 1 {
+		t.Fatalf("%d sent: %v", len(l.server.Calls()), err)
+	}
+	l.server.SetScript(nil)
+	l.run(Options{}, 4, scores(5)...)
+}
+
+func TestAResumedRunGetsPastWhatTheServerRefuses(t *testing.T) {
+	l := newLab(t, func(c asked) answer {
+		if strings.HasPrefix(c.Prompt, "bad") {
+			return answer{Status: 400}
+		}
+		return answer{}
+	})
+	l.config.Concurrency = 1
+	done := l.run(Options{}, 50, scores(50)...)
+	d := l.open(Options{})
+	if !d.Current(done.uses) {
+		t.Fatal("the finished calls are not current")
+	}
+	for i := 1; i <= 15; i++ {
+		_, err := l.task(d).Ask("model", score(fmt.Sprint("bad ", i)))
+		wantError(t, err, i == 15, "400")
 	}
 }

@@ -170,17 +170,30 @@ func (m *model) keyVariable() string {
 	}[m.config.Provider])
 }
 
+// atMakers says whether the server is the provider's own service.
+func (m *model) atMakers() bool {
+	return m.config.Provider == "azure" || m.server() == "api.openai.com" || m.server() == "api.anthropic.com"
+}
+
+// capField is the name under which a request gives the cap on its reply.
+func (m *model) capField() string {
+	switch c := m.config; {
+	case c.Provider != "openai" && c.Provider != "azure":
+	case c.MaxTokensField != "auto":
+		return c.MaxTokensField
+	case m.atMakers():
+		return "max_completion_tokens"
+	}
+	return "max_tokens"
+}
+
 func (m *model) newProvider() (llm.Provider, error) {
 	c := m.config
 	settings := llm.Settings{
 		Model: c.Name, BaseURL: m.baseURL(), Key: strings.TrimSpace(os.Getenv(m.keyVariable())), APIVersion: c.APIVersion,
-		Structured: c.Structured, MaxTokensField: c.MaxTokensField, ExtraBody: c.ExtraBody, Omit: c.Omit, Connections: c.Concurrency,
+		Structured: c.Structured, MaxTokensField: m.capField(), ExtraBody: c.ExtraBody, Omit: c.Omit, Connections: c.Concurrency,
 	}
-	makers := c.Provider == "azure" || m.server() == "api.openai.com" || m.server() == "api.anthropic.com"
-	if c.MaxTokensField == "auto" && !makers {
-		settings.MaxTokensField = "max_tokens"
-	}
-	if settings.Key == "" && (makers || c.APIKeyEnv != "") {
+	if settings.Key == "" && (m.atMakers() || c.APIKeyEnv != "") {
 		return nil, fmt.Errorf("a live call needs a key: set %s", m.keyVariable())
 	}
 	if strings.ContainsFunc(settings.Key, func(r rune) bool { return r < ' ' || r > '~' }) {

@@ -154,7 +154,7 @@ func openRecords(st store.ReadWriter, options Options) (*records, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &records{store: st, file: file, fileAlone: options.Replay && !options.Unlocked && file.exists(), readOnly: options.Replay || options.Dry}
+	r := &records{store: st, file: file, fileAlone: options.Replay && !options.Unlocked, readOnly: options.Replay || options.Dry}
 	r.copies.SetLimit(appendsAtOnce)
 	r.noteRetry = sync.OnceValue(func() error { return noteChange(st) })
 	return r, nil

@@ -302,7 +302,7 @@ func TestDriftLeavesTheRecords(t *testing.T) {
 	l.server.SetScript(func(c asked) answer {
 		return answer{Content: map[bool]string{true: `{"score": 2}`, false: "```json\n{\"score\":1}\n```"}[c.Number == 10]}
 	})
-	d := l.open(Options{Replay: true, Recheck: 4})
+	d := l.open(Options{Replay: true, Unlocked: true, Recheck: 4})
 	if _, err := l.task(d).Ask("model", scores(9)...); err != nil {
 		t.Fatal(err)
 	}

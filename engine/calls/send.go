@@ -17,6 +17,8 @@ var (
 	longestPause = 30 * time.Second
 	// noticeablePause is a wait that the user is told of.
 	noticeablePause = 5 * time.Second
+	// grace is how long a run that stops waits for the replies that are on their way.
+	grace = 15 * time.Second
 )
 
 const (
@@ -68,7 +70,13 @@ func (m *model) send(ctx context.Context, calls []*call, request func(context.Co
 			held.release()
 			return halted
 		}
-		if err := m.timed(ctx, request); err != nil {
+		if ctx.Err() != nil {
+			held.release()
+			return ctx.Err()
+		}
+		patient, end := m.outlast(ctx)
+		defer end()
+		if err := m.timed(patient, request); err != nil {
 			if ctx.Err() != nil || llm.ClassOf(err) == llm.Lost {
 				held.forfeit()
 			} else {
@@ -81,6 +89,23 @@ func (m *model) send(ctx context.Context, calls []*call, request func(context.Co
 		held.settle(usage)
 		return err
 	})
+}
+
+// outlast returns a request's context, which ends a while after an interruption, so that the reply is not paid for twice.
+func (m *model) outlast(ctx context.Context) (_ context.Context, end func()) {
+	if m.config.Provider == "llama" || m.desk.options.Replay { // it costs nothing, or is not recorded
+		return ctx, func() {}
+	}
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() {
+		// After a halt, awaitReplies has done the waiting.
+		if errors.Is(ctx.Err(), context.Canceled) && m.desk.halted.Load() == nil {
+			m.desk.warnOnce(topic{what: "interrupted"}, "waiting up to %v to record the replies that are on their way; a second Ctrl-C gives them up", grace)
+			_ = sleep(patient, grace) // it ends early once the reply is in
+		}
+		cancel()
+	})
+	return patient, func() { forget(); cancel() }
 }
 
 func (m *model) timed(ctx context.Context, request func(context.Context) error) error {
@@ -138,13 +163,18 @@ func (m *model) giveUp(err error, tries int) error {
 	if tries > 1 {
 		err = fmt.Errorf("%w (tried %d times)", err, tries)
 	}
+	patience := hopelessCalls
 	switch llm.ClassOf(err) {
 	case llm.Fatal, llm.Unreachable:
 		return m.halt(err)
 	case llm.TooLong:
+	case llm.Rejected:
+		// A run that resumes meets all the items that the server has refused so far in a row, and must get past them.
+		patience += int(m.desk.reused.Load()+m.desk.replayed.Load()) / hopelessCalls
+		fallthrough
 	default:
-		if m.health.failed() >= hopelessCalls {
-			return m.halt(fmt.Errorf("%d calls in a row failed, the last with: %w", hopelessCalls, err))
+		if m.health.failed() >= patience {
+			return m.halt(fmt.Errorf("%d calls in a row failed, the last with: %w", patience, err))
 		}
 	}
 	return fmt.Errorf("%s: %w", m.name, err)

@@ -73,6 +73,7 @@ func Load(file string, config Config) (*Pipeline, error) {
 	if err := l.errors(); err != nil {
 		return nil, err
 	}
+	l.pipeline.dropLogins()
 	l.pipeline.Read = l.readFiles()
 	l.pipeline.Fingerprint = hex.EncodeToString(l.fingerprint.Sum(nil))
 	return l.pipeline, nil

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/flow/flow/internal/expr"
@@ -42,4 +43,16 @@ func (l *loader) redact(text string) string {
 		text = strings.ReplaceAll(text, s.text, "(sensitive)")
 	}
 	return text
+}
+
+// dropLogins takes the user and password of each base_url out of the variables, which runs and locks keep.
+func (p *Pipeline) dropLogins() {
+	login := regexp.MustCompile(`://[^/]*@`)
+	for _, model := range p.Models {
+		if found := expr.Quote(login.FindString(model.Config.BaseURL)); found != `""` {
+			for name, source := range p.Vars {
+				p.Vars[name] = strings.ReplaceAll(source, found[1:len(found)-1], "://")
+			}
+		}
+	}
 }

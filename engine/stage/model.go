@@ -67,6 +67,8 @@ func (m *ModelConfig) Validate() error {
 	if m.BaseURL != "" {
 		if u, err := url.Parse(m.BaseURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 			mistakes = append(mistakes, Invalid("base_url", "must start with http:// or https:// and name a host"))
+		} else if u.RawQuery != "" {
+			mistakes = append(mistakes, Invalid("base_url", "must end before its ?, since a query is not sent: see api_key_env and api_version"))
 		}
 	}
 	if m.APIKeyEnv != "" && !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(m.APIKeyEnv) {

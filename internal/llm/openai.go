@@ -115,6 +115,9 @@ func (p *openAI) readCompletion(answer []byte) (Reply, error) {
 		Served:    document.Get("model").Str,
 		Usage:     Usage{tokens(document.Get("usage.prompt_tokens")), tokens(document.Get("usage.completion_tokens"))},
 	}
+	if reply.InputTokens > 0 { // some services charge for reasoning, and count it only in the total
+		reply.OutputTokens = max(reply.OutputTokens, tokens(document.Get("usage.total_tokens"))-reply.InputTokens)
+	}
 	if content := message.Get("content"); content.Type == gjson.String {
 		reply.Content = &content.Str
 	} else if content.IsArray() {
