@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/engine/item"
 	"github.com/flow/flow/engine/lang"
 	"github.com/flow/flow/engine/sched"
+	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/store"
 )
 
@@ -120,6 +121,14 @@ func (ps *pass) audit(ctx context.Context, trial audit.Trial, home store.Reader)
 		}
 	}
 	trial.Run, trial.OnDisk = run, ps.diskLooker(home)
+	trial.Rendered = func(o *history.Output) map[string]stage.Value {
+		files, _ := r.files(ps.Pipeline.Outputs[slices.Index(run.Outputs, o)]) // it has just been rendered
+		values := map[string]stage.Value{}
+		for _, file := range files {
+			values[file.Name] = file.Value
+		}
+		return values
+	}
 	trial.Repeats = func(s *history.Stage, id string) bool {
 		// A result that holds the time in seconds must get the chance to differ.
 		time.Sleep(time.Until(ended.Add(1100 * time.Millisecond)))
@@ -173,6 +182,9 @@ func (ps *pass) diskLooker(home store.Reader) func(*history.Output, string) audi
 			}
 		}
 		ref, err := ps.Files.Digest(filepath.Join(path, name))
-		return audit.DiskFile{Exists: !errors.Is(err, fs.ErrNotExist), Digest: audit.PinOf(ref.Digest), FromRun: written[path][history.File{Name: name, Digest: ref.Digest}]}
+		return audit.DiskFile{
+			Exists: !errors.Is(err, fs.ErrNotExist), Digest: audit.PinOf(ref.Digest), Value: stage.FromFile(filepath.Join(path, name)),
+			FromRun: written[path][history.File{Name: name, Digest: ref.Digest}],
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/item"
 	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/store"
 )
 
@@ -25,6 +26,8 @@ type Trial struct {
 	Repeats func(s *history.Stage, id string) bool
 	// OnDisk, if set, looks at an output's file.
 	OnDisk func(o *history.Output, name string) DiskFile
+	// Rendered gives an output's recomputed files by name. It is set if OnDisk is.
+	Rendered func(o *history.Output) map[string]stage.Value
 	// Withheld, if set, says what the run could not recompute.
 	Withheld *Withheld
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 
 	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/engine/stage"
 )
 
 // A DiskFile is an output's file as it stands.
@@ -14,6 +15,7 @@ type DiskFile struct {
 	Digest Pin
 	// FromRun says that it is as a run on this machine wrote it.
 	FromRun bool
+	Value   stage.Value
 }
 
 func (j *judge) outputs() []*Finding {
@@ -63,11 +65,39 @@ func (j *judge) output(o *history.Output, now *Output) *Finding {
 		}
 	case cause != nil:
 		f.follow(cause, Close, "it is made from %s, which is close")
+		j.weighFiles(f, o, diff.Items, cause)
 	default:
 		f.Verdict, f.Item = Differs, path.Join(o.Path, diff.Items[0].ID)
 		f.Reason = "its results are the same, but its block or the way that flow writes it has changed"
 	}
 	return f
+}
+
+// weighFiles holds the locked files on disk against the recomputed ones, since close inputs excuse only small differences.
+func (j *judge) weighFiles(f *Finding, o *history.Output, changed []ItemDiff, cause *Finding) {
+	recomputed, gravest, at := j.Rendered(o), Close, ""
+	for _, it := range changed {
+		verdict := Differs
+		if disk := j.OnDisk(o, it.ID); it.Change == Changed {
+			if !disk.Exists || disk.Digest != it.was.Digest {
+				continue // only the lock has it, as a digest
+			}
+			verdict = comparePrinted(disk.Value, recomputed[it.ID], j.tolerance(cause.Name))
+		}
+		if verdict != Close {
+			gravest, at = verdict, path.Join(o.Path, it.ID)
+		}
+		if verdict == Differs {
+			break
+		}
+	}
+	switch gravest {
+	case Differs:
+		f.Verdict, f.Item, f.Follows = Differs, at, ""
+		f.Reason = fmt.Sprintf("%s is only close, and that does not explain how %s differs", cause.Name, at)
+	case Skipped:
+		f.skip(cause, "its numbers, from %s, are only close, and are rounded or cannot be read")
+	}
 }
 
 // inspect finds a file that is neither the baseline's nor what the pipeline gives, and reports whether none is on disk.
