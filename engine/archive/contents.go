@@ -19,6 +19,7 @@ import (
 	"github.com/flow/flow/engine/snapshot"
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/engine/unpacked"
+	"github.com/flow/flow/internal/study"
 )
 
 // A role is what a file is to the run, in the words of the archive's description.
@@ -198,7 +199,12 @@ func (e *exporter) extra() (paths []string, _ error) {
 		if err != nil {
 			return nil, engine.Usagef("--include: %w", err)
 		}
-		paths = append(paths, found...)
+		for _, path := range found {
+			// Keys are kept in files such as .env, which whoever names a folder does not see.
+			if path == name || !strings.Contains("/"+snapshot.Relative(name, path), "/.") {
+				paths = append(paths, path)
+			}
+		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
 		return strings.HasPrefix(path, strings.TrimSuffix(e.CallsFile(), "jsonl")) || slices.ContainsFunc(made, func(other string) bool { return within(path, other) })
@@ -241,6 +247,12 @@ func (c contents) named(root string) ([]member, error) {
 	for _, path := range slices.Sorted(maps.Keys(c)) {
 		m := c[path]
 		m.name = snapshot.Relative(root, path)
+		if study.IsPrivate(path) {
+			if m.role == extraRole {
+				continue
+			}
+			return nil, engine.Usagef("%s says who a study's participants are, and no archive may hold that: have the pipeline name only the files that it needs", filepath.Dir(m.name))
+		}
 		if isOwn(m.name) || unpacked.Reserved(m.name) {
 			if m.role == extraRole {
 				continue

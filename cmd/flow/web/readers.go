@@ -1,11 +1,13 @@
 package web
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/cmd/flow/console"
 	"github.com/flow/flow/engine/history"
+	"github.com/flow/flow/internal/study"
 	"github.com/flow/flow/table"
 )
 
@@ -101,10 +103,35 @@ func (v *view) validity(rows *table.Table) {
 
 // private reports whether a stage holds a study's answer keys and completion code, or single readers' answers.
 func (v *view) private(s *history.Stage) bool {
+	return privateByKind(s) || slices.ContainsFunc(v.upstream(s), privateByKind) && v.namesRaters(s)
+}
+
+func privateByKind(s *history.Stage) bool {
 	return has(s, "study", "study-answers", "study-validity-answers") || s.Kind == history.Corpus && param(s, "responses", "") != ""
 }
 
-func (v *view) hasPrivate() bool { return slices.ContainsFunc(v.run.Stages, v.private) }
+func (v *view) hasPrivate() bool { return slices.ContainsFunc(v.run.Stages, privateByKind) }
+
+// namesRaters finds the stages that pass single readers' answers on, in whatever form, by the raters' ids.
+func (v *view) namesRaters(s *history.Stage) bool {
+	return remember(v, "names raters "+v.digest.String()+s.Name, func() (bool, int64) {
+		var pairs []string
+		for _, r := range v.withRole(study.RatersRole) {
+			for _, rater := range distinct(v.stacked(r), "rater") {
+				pairs = append(pairs, rater, "")
+			}
+		}
+		strike := strings.NewReplacer(pairs...)
+		for _, r := range resultsOf(s) {
+			for _, it := range v.items(r) {
+				if text := fmt.Sprint(it.ID, it.Labels, string(v.blob(it.Ref.Digest))); strike.Replace(text) != text {
+					return true, 0
+				}
+			}
+		}
+		return false, 0
+	})
+}
 
 // withheld says so on the page if a report may not show a stage's rows.
 func (v *view) withheld(s *history.Stage) bool {

@@ -45,7 +45,7 @@ func (k *desk) use(f func() error) error {
 }
 
 func (k *desk) open() error {
-	private := filepath.Dir(rosterPath(k.path))
+	private := filepath.Dir(study.RosterPath(k.path))
 	if err := os.MkdirAll(filepath.Dir(k.path), 0o777); err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (k *desk) open() error {
 	var err error
 	k.ledger, k.roster = study.Ledger{}, roster{}
 	if k.responses, err = openJournal(k.path, 0o666, k.ledger.Read); err == nil {
-		k.participants, err = openJournal(rosterPath(k.path), 0o600, k.roster.read)
+		k.participants, err = openJournal(study.RosterPath(k.path), 0o600, k.roster.read)
 	}
 	return err
 }
@@ -146,11 +146,6 @@ type rosterLine struct {
 	Study       string `json:"study"`
 	Participant string `json:"participant"`
 	Rater       string `json:"rater"`
-}
-
-// rosterPath is in a folder that git ignores, since the responses beside it are meant to be published.
-func rosterPath(responses string) string {
-	return filepath.Join(responses+".private", "participants.jsonl")
 }
 
 func (r roster) read(name string, data []byte) error {

@@ -19,7 +19,7 @@ func Participants(studies []*Study) (*table.Table, error) {
 	rows := table.New("study", "participant", "rater", "began", "answered", "pages", "status", "reason")
 	for _, s := range studies {
 		ledger, names, ids := study.Ledger{}, roster{}, map[string]any{}
-		if err := errors.Join(readWhole(s.File, ledger.Read), readWhole(rosterPath(s.File), names.read)); err != nil {
+		if err := errors.Join(readWhole(s.File, ledger.Read), readWhole(study.RosterPath(s.File), names.read)); err != nil {
 			return nil, err
 		}
 		for who, rater := range names {
