@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -67,6 +68,9 @@ func ReadProfile(path string) (*Profile, error) {
 	}
 	if p.Jobs < 1 || p.MaxRunning < 0 {
 		return nil, fmt.Errorf("%s: jobs and max_running must be 1 or more", path)
+	}
+	if slices.ContainsFunc(p.Sbatch, regexp.MustCompile(`^(-M|--clusters?(=|$))`).MatchString) {
+		return nil, fmt.Errorf("%s: squeue would not find jobs that sbatch alone sends to another cluster; set SLURM_CLUSTERS instead", path)
 	}
 	if p.Shared != "" && !filepath.IsAbs(p.Shared) {
 		p.Shared, err = filepath.Abs(filepath.Join(filepath.Dir(path), p.Shared))
