@@ -249,15 +249,24 @@ func (bs *batches) collect(ctx context.Context, b *batch) error {
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
+		unknown := false
 		err := m.retrying(ctx, func() error {
 			return m.timed(ctx, func(ctx context.Context) (err error) {
 				results, ended, err = bs.provider.Collect(ctx, b.entry.ID)
+				if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Status == http.StatusNotFound {
+					unknown, err = true, nil
+				}
 				return err
 			})
 		})
-		if failure, ok := errors.AsType[*llm.Error](err); ended && err != nil || ok && failure.Status == http.StatusNotFound {
-			return errors.Join(err, bs.journal.finish(b.entry)) // it failed or is gone, so the next run submits afresh
-		} else if err != nil {
+		switch {
+		case unknown && m.desk.options.RetryFailed && b.holds == nil:
+			return nil // an earlier run's is given up, and its calls go in another
+		case unknown:
+			return fmt.Errorf("%s: the server does not know batch %s: use the key that submitted it or, if it has expired, pass --retry-failed to pay for its calls again", m.name, b.entry.ID)
+		case ended && err != nil:
+			return errors.Join(err, bs.journal.finish(b.entry)) // it failed, so the next run submits afresh
+		case err != nil:
 			return err
 		}
 	}

@@ -110,3 +110,19 @@ func TestALostBatchIsToldFromAnotherOfItsSize(t *testing.T) {
 		l.run(Options{}, 0, scores(3)...)
 	})
 }
+
+func TestABatchThatAnotherKeyCannotSeeIsNotGivenUp(t *testing.T) {
+	forEachBatcher(t, func(t *testing.T, l *lab) {
+		l.server.HideBatches(true)
+		for range 2 {
+			wantError(t, l.try(Options{}, scores(3)...).err, true, "does not know batch batch-1")
+		}
+		l.server.HideBatches(false)
+		l.run(Options{}, 0, scores(3)...)
+
+		l.server.HideBatches(true)
+		wantError(t, l.try(Options{}, score("late")).err, true, "does not know batch batch-2")
+		l.config.Batch = false
+		l.run(Options{RetryFailed: true}, 1, score("late"))
+	})
+}

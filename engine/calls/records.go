@@ -42,6 +42,8 @@ type Record struct {
 	reply ReplyID
 	// uncopied says that it is in the calls file and not in the store.
 	uncopied bool
+	// passedOver is the model that gave a later reply to this request, if that is another and nobody has chosen between them.
+	passedOver string
 }
 
 // id is zero for no record.
@@ -177,6 +179,11 @@ func (r *records) find(key store.Digest) (*Record, error) {
 		return nil, &fatalError{error: err}
 	}
 	if record := h.current(contents.replies[key]); record != nil {
+		for _, other := range h.replies {
+			if other.Answer.Served != record.Answer.Served && !h.isRetired(other) && contents.replies[key].id() != record.reply {
+				record.passedOver = other.Answer.Served
+			}
+		}
 		return record, nil
 	}
 	return nil, h.damage // paying again is the user's choice

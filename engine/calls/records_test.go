@@ -342,3 +342,24 @@ func TestEmbeddingsAreRecordedPerText(t *testing.T) {
 		t.Errorf("a text in parts has the squared length %v", norm)
 	}
 }
+
+func TestAColleaguesLaterModelIsMentioned(t *testing.T) {
+	shared := map[store.Digest][][]byte{}
+	for _, served := range []string{"wrong", "right"} {
+		author := newLab(t, always(answer{Served: served}))
+		author.run(Options{}, 2, scores(2)...)
+		if err := Export(author.store, func(key store.Digest, data []byte) error {
+			shared[key] = append(shared[key], slices.Clone(data))
+			return nil
+		}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	l := newLab(t, nil)
+	if _, err := Import(l.store, shared); err != nil {
+		t.Fatal(err)
+	}
+	commit(t, l.run(Options{}, 0, scores(2)...))
+	l.run(Options{}, 0, scores(2)...) // the lock has chosen
+	l.wantWarning(`using replies from "wrong", though there are later ones from "right"`)
+}

@@ -101,11 +101,15 @@ func (s *Session) use(c *call, record *Record, live bool) {
 	d.noteServed(s.stage, record)
 }
 
-// noteServed warns when a stage's replies from one model block name two models.
+// noteServed warns when a stage's replies from one model block, or those that it could have had, name two models.
 func (d *Desk) noteServed(stageName string, record *Record) {
 	served := record.Answer.Served
 	if served == "" || stageName == "" {
 		return
+	}
+	if record.passedOver != "" {
+		d.warnOnce(topic{stageName, "passed over"}, "%s: using replies from %q, though there are later ones from %q; flow calls retire --served sets either aside",
+			stageName, served, record.passedOver)
 	}
 	if first, _ := d.served.LoadOrStore(topic{stageName, record.Model}, served); first != served {
 		d.warnOnce(topic{stageName, "served"}, "%s: the server says that some replies came from %q and others from %q; flow calls retire --served sets either aside",

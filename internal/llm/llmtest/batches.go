@@ -22,6 +22,7 @@ type batches struct {
 	jobs  []job
 	// held keeps jobs running, and losing cuts the connection after each submission.
 	held, losing bool
+	hidden       bool
 }
 
 type job struct {
@@ -43,6 +44,13 @@ func (s *Server) HoldBatches(held bool) {
 	s.batches.mu.Lock()
 	defer s.batches.mu.Unlock()
 	s.batches.held = held
+}
+
+// HideBatches says whether a batch that is asked for by its id is unknown, as it is under another project's key.
+func (s *Server) HideBatches(hidden bool) {
+	s.batches.mu.Lock()
+	defer s.batches.mu.Unlock()
+	s.batches.hidden = hidden
 }
 
 // LoseReceipts says whether the answer to a submission is lost, after the batch was taken.
@@ -90,7 +98,7 @@ func (s *Server) serveBatches(w http.ResponseWriter, r *http.Request) {
 		answer = encode(object{"data": list, "has_more": false})
 	default:
 		i := slices.IndexFunc(b.jobs, func(j job) bool { return j.id == last })
-		if i < 0 {
+		if i < 0 || b.hidden {
 			http.NotFound(w, r)
 			return
 		}
