@@ -54,6 +54,8 @@ type PlanOptions struct {
 	Means
 	// Item, if set, narrows the reasons to the task that makes it.
 	Item string
+	// visit, if set, is shown the planned run while its store is still open.
+	visit func(store.Reader, *history.Run) error
 }
 
 // Plan makes the pass that Run would, on a throw-away layer over the book's store.
@@ -87,6 +89,12 @@ func (p *Project) Plan(ctx context.Context, book *history.Book, options PlanOpti
 		return nil, fmt.Errorf("%w; `flow run` will recompute it", result.Lost)
 	} else if result.Stopped != nil {
 		return nil, result.Stopped
+	}
+
+	if options.visit != nil {
+		if err := options.visit(cache, run); err != nil {
+			return nil, err
+		}
 	}
 
 	plan := &Plan{Stages: []*PlannedStage{}, run: run}

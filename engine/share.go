@@ -10,6 +10,7 @@ import (
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/item"
 	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/lang"
 	"github.com/flow/flow/engine/query"
 	"github.com/flow/flow/engine/task"
 	"github.com/flow/flow/store"
@@ -164,6 +165,7 @@ func (p *Project) Pull(ctx context.Context, bucket remote.Bucket, options PlanOp
 		return nil, err
 	}
 	pulled := &Pulled{}
+	options.visit = func(st store.Reader, run *history.Run) error { return p.pullMemos(s, st, run) }
 	if pulled.Plan, err = p.Plan(ctx, book, options); err != nil {
 		return nil, err
 	}
@@ -171,3 +173,35 @@ func (p *Project) Pull(ctx context.Context, bucket remote.Bucket, options PlanOp
 	pulled.Records = s.replies
 	return pulled, nil
 }
+
+// pullMemos fetches the parts of the planned tasks' work, which a plan never asks for and a changed pipeline will.
+func (p *Project) pullMemos(s *sharing, planned store.Reader, run *history.Run) error {
+	for _, node := range p.Pipeline.Nodes {
+		stage := run.Stage(node.Name)
+		if stage == nil || node.Source != nil {
+			continue
+		}
+		// Which parts a task needs is known only once it runs.
+		if stage.Due+stage.Waiting > 0 && slices.ContainsFunc(node.Models, isLocal) {
+			return s.CopyAll(history.Memos)
+		}
+		tasks, err := stage.Tasks(planned)
+		if err != nil {
+			return err
+		}
+		for _, t := range tasks {
+			outcome, _, err := history.Get[task.Outcome](planned, history.Tasks, t.Key[:])
+			if err != nil {
+				return err
+			}
+			for _, memo := range outcome.Memos {
+				if _, _, err := history.Get[item.Ref](s, history.Memos, memo[:]); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func isLocal(use lang.ModelUse) bool { return use.Model.Config.Provider == "local" }

@@ -87,6 +87,19 @@ func (t *Through) Entry(space store.Space, key []byte) ([]byte, error) {
 	return nil, err
 }
 
+// CopyAll copies every entry of a space that the store lacks.
+func (t *Through) CopyAll(space store.Space) error {
+	for _, versions := range t.catalog().entries {
+		if versions[0].Space != space {
+			continue
+		}
+		if _, err := t.Entry(space, versions[0].Key); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}
+
 // fetch reports whether a value is now in the store.
 func (t *Through) fetch(value store.Digest) bool {
 	if t.Has(value) {
