@@ -35,7 +35,7 @@ func (c *Corpus) match(dir string) ([]string, error) {
 		return nil
 	}, doublestar.WithNoHidden(), doublestar.WithFailOnIOErrors())
 	if len(names) == 0 {
-		return nil, fmt.Errorf("files = %q matches nothing: %s", c.Glob, whyNoMatch(folder, pattern, err))
+		return nil, noMatch{fmt.Errorf("files = %q matches nothing: %s", c.Glob, whyNoMatch(folder, pattern, err))}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("files = %q: %w", c.Glob, err)
@@ -43,6 +43,10 @@ func (c *Corpus) match(dir string) ([]string, error) {
 	slices.Sort(names)
 	return slices.Compact(names), nil
 }
+
+type noMatch struct{ error }
+
+func (noMatch) Is(target error) bool { return target == fs.ErrNotExist }
 
 // An unsortedFS lists a folder without sorting it, which every run would wait for twice.
 type unsortedFS struct{ fs.FS }

@@ -56,7 +56,7 @@ func (d *decoder) bindHandle(node *Node, path string, value reflect.Value, f *fi
 			d.failAt(path, err)
 		} else if _, err := os.Stat(file.Path); err != nil {
 			d.read[file.Path] = true
-			d.failAt(path, d.unreadable(file.Path, err))
+			d.failAt(path, d.explainMissing(file.Path, d.unreadable(file.Path, err)))
 		}
 		node.Files = append(node.Files, file)
 	}

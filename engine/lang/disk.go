@@ -91,10 +91,14 @@ func (l *loader) unreadable(path string, err error) error {
 	}
 	name := filepath.Base(path)
 	if nearest := expr.Nearest(name, names); nearest != "" {
-		return fmt.Errorf("there is no file %s; did you mean %q?", l.display(path), nearest)
+		return missingFile{fmt.Errorf("there is no file %s; did you mean %q?", l.display(path), nearest)}
 	}
-	return fmt.Errorf("there is no file %s", l.display(path))
+	return missingFile{fmt.Errorf("there is no file %s", l.display(path))}
 }
+
+type missingFile struct{ error }
+
+func (missingFile) Is(target error) bool { return target == fs.ErrNotExist }
 
 // display gives a path as messages show it.
 func (l *loader) display(path string) string {

@@ -59,7 +59,8 @@ func (in *instance) file(args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return in.text(path, maxDataBytes)
+	text, err := in.text(path, maxDataBytes)
+	return text, in.explainMissing(path, err)
 }
 
 func (in *instance) fileExists(args []any) (any, error) {
@@ -103,7 +104,7 @@ func (in *instance) template(value any) (*expr.Expr, error) {
 	}
 	source, err := in.text(path, maxSourceBytes)
 	if err != nil {
-		return nil, err
+		return nil, in.explainMissing(path, err)
 	}
 	in.texts[in.display(path)] = source
 	return expr.Template(in.display(path), []byte(source))

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -77,6 +78,11 @@ func (in *instance) corpus() (any, error) {
 	d.validate(params)
 	node := in.newNode("corpus", kind.Version)
 	node.Source = params
+	if rooted, ok := params.(stage.Rooted); ok {
+		for _, root := range rooted.Roots() {
+			node.strayAdvice = cmp.Or(node.strayAdvice, in.strayAdvice(resolve(node.Dir, root), true))
+		}
+	}
 	d.bind(node, params, kind.New())
 	return in.addNode(node, d), nil
 }

@@ -62,6 +62,8 @@ type Node struct {
 	Join         string
 	AllowMissing bool
 	Resources    Resources
+
+	strayAdvice string
 }
 
 // A Ref is one of a node's collections.

@@ -17,6 +17,7 @@ type scope struct {
 	caller   *instance
 	cells    map[*declaration]*cell
 	children []*scope
+	strays   []stray
 }
 
 func (l *loader) newScope(doc *document, caller *instance) *scope {

@@ -38,9 +38,17 @@ func (in *instance) variable() (any, error) {
 	if sensitive, _ := argument(in, body, "sensitive", false, expr.Bool); sensitive && !from.isDefault && in.late == nil {
 		in.keepSecret(in.address, from.value)
 	}
-	value, err := shape.convert(from.value, func(path string) string { return rebase(path, from.dir, in.doc.dir) })
+	moved := map[string]bool{}
+	value, err := shape.convert(from.value, func(path string) string {
+		path = rebase(path, from.dir, in.doc.dir)
+		moved[path] = true
+		return path
+	})
 	if err != nil {
 		return nil, errorAt(from.where, "var.%s: %w", in.name, err)
+	}
+	if from.dir != in.doc.dir && in.late == nil {
+		in.noteStrays("var."+in.name, value, moved)
 	}
 	return value, nil
 }

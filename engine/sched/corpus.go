@@ -31,7 +31,7 @@ func List(nodes []*lang.Node) Listings {
 	for _, node := range nodes {
 		if node.Source != nil {
 			files, err := node.Source.Files(node.Dir)
-			listings[node] = Listing{files, err}
+			listings[node] = Listing{files, node.ExplainMissing(err)}
 		}
 	}
 	return listings
@@ -59,7 +59,7 @@ func (r *runner) runCorpus(ctx context.Context) error {
 	}
 	entries, err := r.readEntries(ctx, files)
 	if err != nil {
-		return err
+		return r.node.ExplainMissing(err)
 	}
 	if !files.moved.Load() {
 		r.reusable = k
