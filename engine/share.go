@@ -182,7 +182,7 @@ func (p *Project) pullMemos(s *sharing, planned store.Reader, run *history.Run) 
 			continue
 		}
 		// Which parts a task needs is known only once it runs.
-		if stage.Due+stage.Waiting > 0 && slices.ContainsFunc(node.Models, isLocal) {
+		if stage.Due+stage.Waiting > 0 && slices.ContainsFunc(node.Models, lang.ModelUse.IsLocal) {
 			return s.CopyAll(history.Memos)
 		}
 		tasks, err := stage.Tasks(planned)
@@ -203,5 +203,3 @@ func (p *Project) pullMemos(s *sharing, planned store.Reader, run *history.Run) 
 	}
 	return nil
 }
-
-func isLocal(use lang.ModelUse) bool { return use.Model.Config.Provider == "local" }

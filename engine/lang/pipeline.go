@@ -105,6 +105,9 @@ type ModelUse struct {
 	Model *Model
 }
 
+// IsLocal reports whether the model runs inside flow.
+func (u ModelUse) IsLocal() bool { return u.Model.Config.Provider == "local" }
+
 // An Output is an output block that has a path.
 type Output struct {
 	Name string

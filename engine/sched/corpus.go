@@ -65,6 +65,7 @@ func (r *runner) runCorpus(ctx context.Context) error {
 		r.reusable = k
 	}
 	r.expected = len(entries)
+	r.noteSizes(entries)
 	r.stage = preparation(r.stage)
 	r.reserve(len(entries))
 	for _, e := range entries {

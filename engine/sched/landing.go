@@ -54,6 +54,7 @@ func (r *runner) publish() {
 	for i, items := range r.items {
 		r.results[i].extend(items, expected)
 	}
+	r.announceReturns()
 	counts := r.record.Counts
 	r.Observer.Counted(r.node.Name, counts, max(r.expected, counts.Total()+r.open))
 }

@@ -3,11 +3,13 @@ package sched
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/flow/flow/engine/calls"
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/key"
+	"github.com/flow/flow/engine/lang"
 	"github.com/flow/flow/engine/task"
 )
 
@@ -124,10 +126,8 @@ func (r *runner) execute(ctx context.Context, t *ticket, forced bool) {
 // rehearses reports whether a plan runs the stage's tasks: a corpus's to see what
 // changed, light ones, and those that call a server to count their calls.
 func (r *runner) rehearses() bool {
-	for _, use := range r.node.Models {
-		if use.Model.Config.Provider == "local" {
-			return false
-		}
+	if slices.ContainsFunc(r.node.Models, lang.ModelUse.IsLocal) {
+		return false
 	}
 	return r.node.Source != nil || r.node.Spec.Argument || r.node.Spec.Light || len(r.node.Models) > 0 && !r.node.Spec.External
 }

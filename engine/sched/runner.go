@@ -33,6 +33,10 @@ type runner struct {
 	reusable key.Key
 	// precedent is read only if the stage is not reused whole.
 	precedent func() *precedent
+	// entrySizes are a corpus's. sized says that the observer has this stage's, and announced how much of the trace.
+	entrySizes map[string]int64
+	sized      bool
+	announced  int
 
 	wake     chan struct{}
 	mu       sync.Mutex

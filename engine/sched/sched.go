@@ -35,6 +35,10 @@ type Observer interface {
 	Counted(stage string, counts history.Counts, expected int)
 	// Progress is a task's own account of how far it is.
 	Progress(stage, id string, done, total int, note string)
+	// Sized gives the bytes of text behind each task, once, for a stage whose time goes with them.
+	// Returned then tells of each task that is done with.
+	Sized(stage string, sizes map[string]int64)
+	Returned(stage, id string, ran bool)
 	Failed(stage string, failure history.Failure)
 	Finished(*history.Stage)
 	// Warn has no stage if the warning is about the run.
@@ -140,5 +144,7 @@ type Silent struct{}
 func (Silent) Counted(string, history.Counts, int)       {}
 func (Silent) Progress(string, string, int, int, string) {}
 func (Silent) Failed(string, history.Failure)            {}
+func (Silent) Sized(string, map[string]int64)            {}
+func (Silent) Returned(string, string, bool)             {}
 func (Silent) Finished(*history.Stage)                   {}
 func (Silent) Warn(string, string, string)               {}

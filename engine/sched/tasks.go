@@ -19,11 +19,13 @@ func (r *runner) runPerItem(ctx context.Context) error {
 	}
 	joined := r.newJoiner()
 	if r.Selection != nil {
+		r.announceSizes()
 		return r.runSelected(ctx, joined, whole)
 	}
 	for {
 		_, _, r.expected = r.inputs[joined.inputs[0]].state()
 		r.reserve(r.expected)
+		r.announceSizes()
 		done, err := joined.advance(func(row row) { r.startRow(ctx, joined, row, whole, true) })
 		if done {
 			return err

@@ -75,6 +75,7 @@ type Task interface {
 	Log() io.Writer
 	// Warn tells the user something; the engine adds the stage and the item.
 	Warn(format string, args ...any)
+	// Progress says how far the task is. With a local model, call it first with what was cached.
 	Progress(done, total int, note string)
 }
 

@@ -171,6 +171,33 @@ func TestNoWindowIsScoredTwice(t *testing.T) {
 	}
 }
 
+// reporting is a task that keeps what it said of its progress.
+type reporting struct {
+	remembering
+	said *[]int
+}
+
+func (r reporting) Progress(done, _ int, _ string) { *r.said = append(*r.said, done) }
+
+func (r reporting) Parallel(n int, f func(int) error) (err error) {
+	for i := 0; i < n && err == nil; i++ {
+		err = f(i)
+	}
+	return err
+}
+
+func TestTheFirstReportCountsTheCachedWindows(t *testing.T) {
+	model, memos := &counter{failAt: 3}, &sync.Map{}
+	for _, want := range [][]int{{0, 1, 2}, {2, 3, 4}, {4}} {
+		var said []int
+		task := &stagetest.Task{Models: &stagetest.Script{Scores: model}, Inputs: inputs(letters, span{0, 12}), Results: map[string][]stage.Item{}}
+		err := (&Surprisal{Input: "in", Context: 2}).Run(t.Context(), reporting{remembering{task, memos}, &said})
+		if !slices.Equal(said, want) {
+			t.Errorf("reported %v, want %v (%v)", said, want, err)
+		}
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	in := inputs(letters, span{0, 12})
 	in["other"] = []stage.Item{{Value: stage.FromText("another story")}}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -37,8 +38,18 @@ func score(ctx context.Context, t stage.Task, scorer stage.Scorer, ids []int32, 
 			next = end
 		}
 	}
-	// Other schemes' tasks may be at the same story. What they hold is passed over at first, so that the work is split and nobody idles.
+	// What is cached is counted before any scoring, so that it does not pass for speed.
 	var done atomic.Int64
+	for i := range windows {
+		err := windows[i].fill(t, windows[i].key(scorer), func([]int32, int) ([]float32, error) { return nil, errNotCached })
+		if err == nil {
+			done.Add(1)
+		} else if !errors.Is(err, errNotCached) {
+			return nil, err
+		}
+	}
+	t.Progress(int(done.Load()), len(windows), "windows")
+	// Other schemes' tasks may be at the same story. What they hold is passed over at first, so that the work is split and nobody idles.
 	for _, wait := range []bool{false, true} {
 		err := t.Parallel(len(windows), func(i int) error {
 			w := &windows[i]
@@ -51,7 +62,7 @@ func score(ctx context.Context, t stage.Task, scorer stage.Scorer, ids []int32, 
 				return err
 			}
 			defer release()
-			if err := w.fill(t, scorer, key); err != nil {
+			if err := w.fill(t, key, scorer.Score); err != nil {
 				return err
 			}
 			t.Progress(int(done.Add(1)), len(windows), "windows")
@@ -68,9 +79,11 @@ func (w *window) key(scorer stage.Scorer) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, scorer.Identity(), w.ids, w.from)))
 }
 
-func (w *window) fill(t stage.Task, scorer stage.Scorer, key string) error {
+var errNotCached = errors.New("not cached")
+
+func (w *window) fill(t stage.Task, key string, score func(ids []int32, from int) ([]float32, error)) error {
 	value, err := t.Memo(key, func() (stage.Value, error) {
-		nats, err := scorer.Score(w.ids, w.from)
+		nats, err := score(w.ids, w.from)
 		if err != nil {
 			return stage.Value{}, err
 		}

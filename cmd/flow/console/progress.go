@@ -34,6 +34,7 @@ type stageProgress struct {
 	finished bool
 	// tasks holds what running tasks said of themselves.
 	tasks            map[string]taskProgress
+	pace             pace
 	note             string
 	warnings, errors int
 }
@@ -96,6 +97,7 @@ func (p *Progress) Counted(name string, counts history.Counts, expected int) {
 // Progress implements sched.Observer.
 func (p *Progress) Progress(name, id string, done, total int, note string) {
 	p.update(name, func(s *stageProgress) {
+		s.pace.report(id, done, total, note)
 		if total > 0 {
 			note = fmt.Sprintf("%d/%d %s", done, total, note)
 		}
@@ -106,6 +108,16 @@ func (p *Progress) Progress(name, id string, done, total int, note string) {
 		}
 		s.tasks[id] = taskProgress{float64(done) / float64(total), time.Now()}
 	})
+}
+
+// Sized implements sched.Observer.
+func (p *Progress) Sized(name string, sizes map[string]int64) {
+	p.update(name, func(s *stageProgress) { s.pace = newPace(sizes) })
+}
+
+// Returned implements sched.Observer.
+func (p *Progress) Returned(name, id string, ran bool) {
+	p.update(name, func(s *stageProgress) { s.pace.finish(id, ran) })
 }
 
 // Warn implements sched.Observer.
@@ -215,15 +227,29 @@ func (s *stageProgress) read() reading {
 	done := s.counts.Total()
 	within = min(within, 0.99*float64(s.expected-done))
 	r := reading{name: s.name, share: (float64(done) + within) / float64(max(1, s.expected)), text: Number(done) + "/" + Number(s.expected)}
-	// Cached tasks take no time, and so say nothing of the pace.
-	if worked, elapsed := float64(s.counts.Ran+s.counts.Failed)+within, time.Since(s.began); worked > 0 && elapsed > time.Second {
-		left := time.Duration(float64(elapsed) * (float64(s.expected-done) - within) / worked)
+	if left := s.left(within); left > 0 {
 		r.text += fmt.Sprintf("  %s left", Duration(max(left, time.Second).Round(time.Second)))
 	}
 	if len(s.tasks) > 0 {
 		r.text += "  " + strings.Join(strings.Fields(Printable(s.note)), " ")
 	}
 	return r
+}
+
+// left foretells the rest of the stage's time, or gives 0. within is how many tasks' worth the running ones have done.
+func (s *stageProgress) left(within float64) time.Duration {
+	unfinished, elapsed := s.expected-s.counts.Total(), time.Since(s.began)
+	// Cached tasks take no time, and so say nothing of the pace.
+	worked := float64(s.counts.Ran+s.counts.Failed) + within
+	switch {
+	case elapsed <= time.Second:
+		return 0
+	case !s.pace.since.IsZero():
+		return s.pace.left()
+	case worked == 0:
+		return 0
+	}
+	return time.Duration(float64(elapsed) * (float64(unfinished) - within) / worked)
 }
 
 func (p *Progress) printHeartbeats(done <-chan struct{}) {
