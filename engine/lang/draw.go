@@ -99,11 +99,14 @@ func lookOf(node *Node) look {
 }
 
 // Mermaid draws the pipeline as a flowchart. A stage that gathers has a double border.
+// It runs from left to right, where the long names of a sweep stack up.
 func (p *Pipeline) Mermaid() string {
-	escape := strings.NewReplacer(`"`, "#quot;", "#", "#35;", "<", "#lt;", ">", "#gt;", "&", "#amp;", "`", "#96;", "\n", " ").Replace
+	// Even between quotes, Mermaid reads \n as a new line, $$ as mathematics, %% as a directive, and a colon as part of a style.
+	escape := strings.NewReplacer(`"`, "#quot;", "#", "#35;", "<", "#lt;", ">", "#gt;", "&", "#amp;", "`", "#96;", "\n", " ",
+		`\`, "#92;", "$", "#36;", "%", "#37;", ":", "#58;").Replace
 	d := p.draw()
 	var out strings.Builder
-	out.WriteString("flowchart TD\n")
+	out.WriteString("flowchart LR\n")
 	for i, b := range d.boxes {
 		fmt.Fprintf(&out, "  n%d%s\"%s\"%s\n", i, b.look.open, escape(b.label), b.look.close)
 	}
@@ -125,7 +128,7 @@ func (p *Pipeline) DOT() string {
 	escape := strings.NewReplacer(`"`, `\"`, `\`, `\\`, "&", "&amp;", "\n", " ").Replace
 	d := p.draw()
 	var out strings.Builder
-	out.WriteString("digraph flow {\n  node [fontname=\"Helvetica\"];\n  edge [fontname=\"Helvetica\", fontsize=10];\n")
+	out.WriteString("digraph flow {\n  rankdir=LR;\n  node [fontname=\"Helvetica\"];\n  edge [fontname=\"Helvetica\", fontsize=10];\n")
 	for i, b := range d.boxes {
 		fmt.Fprintf(&out, "  n%d [label=\"%s\", %s];\n", i, escape(b.label), b.look.dot)
 	}

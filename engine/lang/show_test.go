@@ -53,7 +53,7 @@ check "c" { condition = length(rows(cut.aside)) > 0 }
 
 func TestDrawings(t *testing.T) {
 	pipeline := load(t, drawn)
-	same(t, pipeline.Mermaid(), `flowchart TD
+	same(t, pipeline.Mermaid(), `flowchart LR
   n0{{"model.m"}}
   n1[("corpus.c")]
   n2("cut.a[#quot;#lt;x#gt;#quot;]")
@@ -68,9 +68,28 @@ func TestDrawings(t *testing.T) {
   n3 -->|"centres"| n5
   n4 --> n6
 `)
-	for _, line := range []string{`n2 [label="cut.a[\"<x>\"]", shape=box, style=rounded];`, `n0 -> n3 [style=dashed];`, `n3 -> n5 [label="centres"];`} {
+	for _, line := range []string{"rankdir=LR;", `n2 [label="cut.a[\"<x>\"]", shape=box, style=rounded];`, `n0 -> n3 [style=dashed];`, `n3 -> n5 [label="centres"];`} {
 		if !strings.Contains(pipeline.DOT(), line) {
 			t.Errorf("no %s in\n%s", line, pipeline.DOT())
+		}
+	}
+}
+
+func TestMermaidTakesNoNameForMarkup(t *testing.T) {
+	drawing := load(t, `
+corpus "c" { files = "*" }
+stage "cut" "end" {
+  for_each = ["a\nb", "style x:#f"]
+  input    = corpus.c
+}
+output "o" {
+  value = corpus.c
+  path  = "$$x$$ %%y%%.csv"
+}
+`).Mermaid()
+	for _, label := range []string{`"cut.end[#quot;a#92;nb#quot;]"`, `"cut.end[#quot;style x#58;#35;f#quot;]"`, `"#36;#36;x#36;#36; #37;#37;y#37;#37;.csv"`} {
+		if !strings.Contains(drawing, label) {
+			t.Errorf("no %s in\n%s", label, drawing)
 		}
 	}
 }
