@@ -155,6 +155,29 @@ func TestAShareNeverMovesEarlierItems(t *testing.T) {
 	}
 }
 
+func TestSharesWithOneSeedAreNestedAndRangesAreDisjoint(t *testing.T) {
+	all := numbered(1000)
+	fifth := selected(t, Select{Share: new(0.2), Seed: 1}, all)
+	inFifth := func(id string) bool { return slices.Contains(fifth, id) }
+	rest := stagetest.Inputs{"in": slices.DeleteFunc(slices.Clone(all["in"]), func(it stage.Item) bool { return inFifth(it.ID) })}
+	for name, c := range map[string]struct {
+		ids             []string
+		inside, outside bool
+	}{
+		"one seed":               {selected(t, Select{Share: new(0.1), Seed: 1}, all), true, false},
+		"two seeds":              {selected(t, Select{Share: new(0.1), Seed: 2}, all), true, true},
+		"the next range":         {selected(t, Select{Where: "draw >= 0.2 && draw < 0.3", Seed: 1}, all), false, true},
+		"the rest, one seed":     {selected(t, Select{Share: new(0.1), Seed: 1}, rest), false, false},
+		"the rest, another seed": {selected(t, Select{Share: new(0.1), Seed: 2}, rest), false, true},
+	} {
+		inside, outside := slices.ContainsFunc(c.ids, inFifth), slices.ContainsFunc(c.ids, func(id string) bool { return !inFifth(id) })
+		if inside != c.inside || outside != c.outside {
+			t.Errorf("%s: took from the first share: %v; from the rest: %v", name, inside, outside)
+		}
+	}
+	same(t, selected(t, Select{Where: "draw < 0.2", Seed: 1}, all), fifth)
+}
+
 func TestStrataAndGroupsThatStayTogether(t *testing.T) {
 	count := func(ids []string, class func(int) int) map[int]int {
 		counts := map[int]int{}
