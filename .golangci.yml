@@ -8,28 +8,29 @@ linters:
     presets: [std-error-handling]
   settings:
     # Imports point one way. docs/architecture.md draws the layers.
+    # Patterns are matched against absolute paths, so each starts at this file's folder.
     depguard:
       rules:
         libraries:
-          files: ["**/internal/**", "**/table/*.go", "!**/stages/**", "!**/engine/**", "!**/cmd/**", "!**/tests/**"]
+          files: ["${base-path}/internal/**", "${base-path}/table/*.go"]
           deny:
             - { pkg: github.com/flow/flow/engine, desc: libraries know nothing of the engine }
             - { pkg: github.com/flow/flow/stages, desc: libraries know no stage }
             - { pkg: github.com/flow/flow/store, desc: libraries know nothing of the store }
         store:
-          files: ["**/store/**"]
+          files: ["${base-path}/store/**"]
           deny:
             - { pkg: github.com/flow/flow/engine, desc: the store knows nothing of pipelines }
             - { pkg: github.com/flow/flow/stages, desc: the store knows nothing of pipelines }
         engine:
-          files: ["**/engine/**", "!$test"]
+          files: ["${base-path}/engine/**", "!$test"]
           deny:
             - { pkg: github.com/flow/flow/stages, desc: the engine knows no stage by name }
             - { pkg: github.com/flow/flow/corpus, desc: the engine knows nothing of stories }
             - { pkg: github.com/flow/flow/cmd, desc: the engine knows no command }
             - { pkg: github.com/dgraph-io/badger, desc: only the store opens Badger }
         kinds:
-          files: ["**/stages/*/**", "**/corpus/*.go", "!$test"]
+          files: ["${base-path}/stages/*/**", "${base-path}/corpus/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/flow/flow/engine/stage
