@@ -42,14 +42,17 @@ type stageProgress struct {
 type taskProgress struct {
 	share float64
 	said  time.Time
+	// ended is how many of the stage's tasks had ended by then.
+	ended int
 }
 
 const (
 	manyStages = 25
 	// shownEach is how many of a stage's warnings, and of its errors, are given in full.
 	shownEach = 5
-	// heartbeat is how often a pipe hears of a stage that is still running.
+	// heartbeat is how often a pipe hears of a stage that advances, and reminder of one that does not.
 	heartbeat = 30 * time.Second
+	reminder  = 5 * time.Minute
 )
 
 // NewProgress starts showing progress. names, if known, set the width of their column.
@@ -106,7 +109,7 @@ func (p *Progress) Progress(name, id string, done, total int, note string) {
 			delete(s.tasks, id)
 			return
 		}
-		s.tasks[id] = taskProgress{float64(done) / float64(total), time.Now()}
+		s.tasks[id] = taskProgress{float64(done) / float64(total), time.Now(), s.counts.Total()}
 	})
 }
 
@@ -198,6 +201,8 @@ type reading struct {
 	name  string
 	share float64
 	text  string
+	// state is what changes when the stage advances, and not with the clock.
+	state string
 }
 
 // running reads the stages that have been at work for a while.
@@ -214,19 +219,19 @@ func (p *Progress) running(while time.Duration) []reading {
 }
 
 func (s *stageProgress) read() reading {
-	// A task need not report its end, so what it said counts only for a while.
+	// A task need not report its end, so once any has ended, what it said counts only for a while.
 	const fresh = 10 * time.Second
-	within := 0.0
+	within, done := 0.0, s.counts.Total()
 	for id, t := range s.tasks {
-		if time.Since(t.said) > fresh {
+		if done > t.ended && time.Since(t.said) > fresh {
 			delete(s.tasks, id)
 		} else {
 			within += t.share
 		}
 	}
-	done := s.counts.Total()
 	within = min(within, 0.99*float64(s.expected-done))
 	r := reading{name: s.name, share: (float64(done) + within) / float64(max(1, s.expected)), text: Number(done) + "/" + Number(s.expected)}
+	r.state = r.text + " " + s.note
 	if left := s.left(within); left > 0 {
 		r.text += fmt.Sprintf("  %s left", Duration(max(left, time.Second).Round(time.Second)))
 	}
@@ -255,13 +260,17 @@ func (s *stageProgress) left(within float64) time.Duration {
 func (p *Progress) printHeartbeats(done <-chan struct{}) {
 	tick := time.NewTicker(heartbeat)
 	defer tick.Stop()
+	states, printed := map[string]string{}, map[string]time.Time{}
 	for {
 		select {
 		case <-done:
 			return
 		case <-tick.C:
 			for _, r := range p.running(heartbeat / 2) {
-				p.stream.Printf("%s  %s", Pad(r.name, p.width), r.text)
+				if r.state != states[r.name] || time.Since(printed[r.name]) >= reminder {
+					states[r.name], printed[r.name] = r.state, time.Now()
+					p.stream.Printf("%s  %s", Pad(r.name, p.width), r.text)
+				}
 			}
 		}
 	}

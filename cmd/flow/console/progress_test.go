@@ -1,6 +1,8 @@
 package console
 
 import (
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -61,4 +63,25 @@ func TestTimeLeftOfTasksWithNoSize(t *testing.T) {
 		p.Counted("s", history.Counts{Cached: 50, Ran: 2}, 60)
 		wantLeft(t, p, 40*time.Second)
 	})
+}
+
+func TestAPipeHearsOfASlowTaskWhenItAdvances(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	synctest.Test(t, func(*testing.T) {
+		p := NewProgress(&Stream{File: file}, []string{"s"})
+		defer p.Close()
+		p.Counted("s", history.Counts{}, 1)
+		p.Progress("s", "story", 3, 10, "calls")
+		time.Sleep(3*heartbeat + time.Second)
+		p.Progress("s", "story", 4, 10, "calls")
+		time.Sleep(heartbeat + reminder)
+	})
+	log, _ := os.ReadFile(file.Name())
+	if text := string(log); strings.Count(text, "\n") != 3 || strings.Count(text, "left  story 3/10 calls") != 1 || strings.Count(text, "left  story 4/10 calls") != 2 {
+		t.Errorf("want a line for each advance and one reminder, got\n%s", text)
+	}
 }
