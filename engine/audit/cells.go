@@ -70,9 +70,7 @@ func contents(value stage.Value) (any, error) {
 	case stage.TableType:
 		return value.Table()
 	case stage.JSONType:
-		var document any
-		err := value.JSON(&document)
-		return document, err
+		return value.Document()
 	}
 	text, err := value.Text()
 	var lines []line

@@ -21,6 +21,7 @@ func TestWhatIsCloseAndWhere(t *testing.T) {
 		{text("a\n"), text("a\nb\n"), "lines: 1 → 2"},
 		{document([]any{1.0}), document([]any{0.9999999999}), ""},
 		{document(map[string]any{"n": []int{1, 10000000}}), document(map[string]any{"n": []int{1, 10000001}}), "value.n[1]: 10000000 → 10000001"},
+		{document(int64(1234567890123456789)), document(int64(1234567890999999999)), `value: "1234567890123456789" → "1234567890999999999"`},
 		{document(0.5), document("0.5"), `value: 0.5 → "0.5"`},
 		{document(0.0), document(nil), "value: 0 → null"},
 	} {

@@ -129,8 +129,8 @@ func (o *Options) renderDocument(format tabular.Format, value stage.Value) (stag
 		}
 		return indented(source)
 	}
-	var document any
-	if err := value.JSON(&document); err != nil {
+	document, err := value.Document()
+	if err != nil {
 		return stage.Value{}, err
 	}
 	return o.renderValue(format, document)

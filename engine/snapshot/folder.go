@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/engine/key"
 )
@@ -14,8 +15,15 @@ import (
 // maxDepth also ends a loop of symbolic links.
 const maxDepth = 32
 
-// litter is what tools leave in a folder, and no result should depend on.
-var litter = map[string]bool{".git": true, ".flow": true, "__pycache__": true, ".DS_Store": true}
+// isLitter knows what tools and open editors leave in a folder, and no result should depend on.
+func isLitter(name string) bool {
+	switch name {
+	case ".git", ".flow", "__pycache__", ".ipynb_checkpoints", ".Rhistory", ".DS_Store", "Thumbs.db":
+		return true
+	}
+	return strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "~$") || strings.HasPrefix(name, ".~lock.") ||
+		strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".swp")
+}
 
 // stamps returns the stamp of a file under the name "", or those of the files
 // in a folder under their paths from it. Symbolic links are followed.
@@ -40,7 +48,7 @@ func walk(at, name string, depth int, found map[string]stamp) error {
 		return err
 	}
 	for _, entry := range entries {
-		if litter[entry.Name()] {
+		if isLitter(entry.Name()) {
 			continue
 		}
 		if err := walk(filepath.Join(at, entry.Name()), path.Join(name, entry.Name()), depth+1, found); err != nil {

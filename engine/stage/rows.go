@@ -15,8 +15,8 @@ func (v Value) AsTable() (*Table, error) {
 	case TableType:
 		return v.Table()
 	case JSONType:
-		var document any
-		if err := v.JSON(&document); err != nil {
+		document, err := v.Document()
+		if err != nil {
 			return nil, err
 		}
 		return documentTable(document), nil

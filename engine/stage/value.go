@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/flow/flow/table"
@@ -188,4 +190,36 @@ func (v Value) JSON(target any) error {
 		return err
 	}
 	return json.Unmarshal(data, target)
+}
+
+// Document decodes a document as a cell. A whole number that is too long for a float, such as a 64-bit id, becomes text.
+func (v Value) Document() (any, error) {
+	var source json.RawMessage
+	if err := v.JSON(&source); err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(source))
+	decoder.UseNumber()
+	var document any
+	err := decoder.Decode(&document)
+	return withFloats(document), err
+}
+
+func withFloats(part any) any {
+	switch part := part.(type) {
+	case json.Number:
+		if x, err := part.Float64(); err == nil && (math.Abs(x) < 1<<53 || strings.ContainsAny(string(part), ".eE")) {
+			return x
+		}
+		return string(part)
+	case []any:
+		for i := range part {
+			part[i] = withFloats(part[i])
+		}
+	case map[string]any:
+		for name := range part {
+			part[name] = withFloats(part[name])
+		}
+	}
+	return part
 }
