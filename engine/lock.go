@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 
 	"github.com/flow/flow/engine/audit"
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/lang"
+	"github.com/flow/flow/engine/sched"
+	"github.com/flow/flow/engine/snapshot"
 	"github.com/flow/flow/internal/atomicfile"
 	"github.com/flow/flow/store"
 )
@@ -49,6 +52,9 @@ func (p Place) Lock(ctx context.Context, config lang.Config) (_ *Locked, err err
 	}
 	run, err := book.Run(book.Baseline)
 	if run == nil {
+		if last, _ := book.Run(book.Last); last != nil && last.Status == history.Failed {
+			return nil, fmt.Errorf("run %d failed, and a lock needs a run with no failure, even one that allow_missing lets pass; mend or leave out what failed", last.Number)
+		}
 		return nil, errors.Join(err, ErrNoRun)
 	}
 	config.Pinned = run.GivenVars()
@@ -67,7 +73,7 @@ func (p Place) Lock(ctx context.Context, config lang.Config) (_ *Locked, err err
 	if locked.CallsFiles, locked.Replies, err = project.lockCalls(ctx, st, run, p.CallsFile()); err != nil {
 		return nil, err
 	}
-	locked.Warnings = project.doubts(ctx, book, run)
+	locked.Warnings = project.doubts(ctx, st, book, run)
 	for _, s := range run.Stages {
 		for _, result := range s.Results {
 			locked.Items += result.Items
@@ -78,9 +84,9 @@ func (p Place) Lock(ctx context.Context, config lang.Config) (_ *Locked, err err
 }
 
 // writeLock leaves a lock alone if only the build of flow differs, so that it does not churn in git.
-func writeLock(path string, lock *audit.Lock) (changed bool, _ error) {
-	if text, err := os.ReadFile(path); err == nil {
-		old, err := audit.Parse(path, text)
+func writeLock(file string, lock *audit.Lock) (changed bool, _ error) {
+	if text, err := os.ReadFile(file); err == nil {
+		old, err := audit.Parse(file, text)
 		if errors.Is(err, audit.ErrNewer) {
 			return false, err
 		}
@@ -90,10 +96,10 @@ func writeLock(path string, lock *audit.Lock) (changed bool, _ error) {
 			}
 		}
 	}
-	return true, atomicfile.Write(path, bytes.NewReader(lock.Text()))
+	return true, atomicfile.Write(file, bytes.NewReader(lock.Text()))
 }
 
-func (p *Project) doubts(ctx context.Context, book *history.Book, run *history.Run) []string {
+func (p *Project) doubts(ctx context.Context, st store.ReadWriter, book *history.Book, run *history.Run) []string {
 	var doubts []string
 	for _, check := range run.Checks {
 		if check.Outcome == history.Broken {
@@ -104,8 +110,45 @@ func (p *Project) doubts(ctx context.Context, book *history.Book, run *history.R
 		doubts = append(doubts, err.Error())
 	} else if !same {
 		doubts = append(doubts, fmt.Sprintf("the pipeline or its inputs have changed since run %d; to pin them as they are, `flow run` first", run.Number))
+	} else {
+		doubts = append(doubts, p.readerDoubts(newResults(run, st), snapshot.Open(st, book.Stats))...)
 	}
 	return doubts
+}
+
+// readerDoubts tries the outputs and checks as they now stand on a run's results, and looks at the outputs' files.
+func (p *Project) readerDoubts(r *results, disk *snapshot.Cache) []string {
+	checks, err := r.checks(p.Pipeline, r.run)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	same := len(p.Pipeline.Outputs) == len(r.run.Outputs) &&
+		slices.EqualFunc(checks, r.run.Checks, func(a, b *history.Check) bool { return a.Name == b.Name && a.Outcome == b.Outcome })
+	for i := 0; same && i < len(r.run.Outputs); i++ {
+		o, was := p.Pipeline.Outputs[i], r.run.Outputs[i]
+		if now := p.outputRecord(r, o); now.Key != was.Key {
+			if _, err := r.render(o, now); err != nil {
+				return []string{err.Error()}
+			}
+			same = now.Path == was.Path && slices.Equal(now.Files, was.Files)
+		}
+	}
+	if !same {
+		return []string{fmt.Sprintf("the outputs or checks have changed since run %d; to pin them as they are, `flow run` first", r.run.Number)}
+	}
+	var edited []string
+	for _, o := range r.run.Outputs {
+		for _, file := range o.Files {
+			name := path.Join(o.Path, file.Name)
+			if ref, err := disk.Digest(sched.Locate(p.Dir(), name)); err == nil && ref.Digest != file.Digest {
+				edited = append(edited, name)
+			}
+		}
+	}
+	if len(edited) > 0 {
+		return []string{fmt.Sprintf("these are not as run %d wrote them, and will fail an audit until `flow run` writes them again: %s", r.run.Number, audit.Brief(edited))}
+	}
+	return nil
 }
 
 // unchanged reports whether a run would now find the results of an earlier one.

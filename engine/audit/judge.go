@@ -41,6 +41,8 @@ type judge struct {
 	// moved holds, for each collection that is not as it was, the finding that explains it.
 	moved   map[history.Input]*Finding
 	matched map[*Stage]bool
+	// former holds the name that each stage has in the baseline.
+	former map[string]string
 }
 
 // Judge gives a verdict on every stage and output.
@@ -50,7 +52,7 @@ func (t Trial) Judge() (*Report, error) {
 		return nil, err
 	}
 	j := &judge{
-		Trial: t, now: now, moved: map[history.Input]*Finding{}, matched: map[*Stage]bool{},
+		Trial: t, now: now, moved: map[history.Input]*Finding{}, matched: map[*Stage]bool{}, former: map[string]string{},
 		loose:   drifting(t.Run, func(s *history.Stage) bool { return s.Inexact }),
 		partial: drifting(t.Run, func(s *history.Stage) bool { return t.Withheld.Skips(s.Name) }),
 	}
@@ -67,13 +69,24 @@ func (t Trial) Judge() (*Report, error) {
 		}
 	}
 	if t.OnDisk != nil {
-		report.Stages = append(report.Stages, j.outputs()...)
+		report.Stages = slices.Concat(report.Stages, j.outputs(), j.droppedChecks())
 	}
 	report.Passed = report.First() == nil && !slices.ContainsFunc(report.Checks, func(c *history.Check) bool { return c.Outcome == history.Broken })
-	if t.Withheld != nil && !report.confirms() {
+	if !report.confirms() {
 		report.Passed = false
 	}
 	return report, nil
+}
+
+// droppedChecks finds the claims that were locked, and are no longer made.
+func (j *judge) droppedChecks() []*Finding {
+	var findings []*Finding
+	for _, name := range slices.Sorted(maps.Keys(j.Baseline.Checks)) {
+		if _, made := j.now.Checks[name]; !made {
+			findings = append(findings, &Finding{Name: "check." + name, Verdict: InputChanged, Reason: "it is no longer in the pipeline"})
+		}
+	}
+	return findings
 }
 
 // baseline finds a stage under its name or, if it was renamed, by its recipe.
@@ -84,7 +97,9 @@ func (j *judge) baseline(now *Stage) *Stage {
 			was = other
 		}
 	}
-	j.matched[was] = true
+	if was != nil {
+		j.matched[was], j.former[now.Name] = true, was.Name
+	}
 	return was
 }
 
@@ -99,6 +114,7 @@ type evidence struct {
 	// relabelled says that a result's items are the same, and their labels are not.
 	relabelled bool
 	moved      []string
+	changes    []key.Change
 }
 
 func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
@@ -116,7 +132,7 @@ func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
 		j.withheld(f, s, was, now)
 		return findings
 	}
-	e := evidence{opaque: true}
+	e := evidence{opaque: true, changes: j.changes(s, was, now)}
 	for i, result := range s.Results {
 		old := cmp.Or(was.result(result.Name), &Result{})
 		if !result.Unrepeatable {
@@ -124,6 +140,7 @@ func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
 			continue
 		}
 		skipped := &Finding{Name: s.Name + "." + result.Name, Verdict: Skipped, Reason: "it is declared not to repeat", Skipped: len(old.Items)}
+		skipped.refuseEdits(e.changes)
 		j.moved[history.Input{Stage: s.Name, Result: result.Name}] = skipped
 		findings = append(findings, skipped)
 	}
@@ -135,6 +152,10 @@ func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
 	f.Checked, f.Differing, f.Skipped = e.Same+len(e.Items), len(e.Items), e.Unknown
 	cause := j.cause(s.Inputs)
 	j.decide(f, s, was, now, &e, cause)
+	if s.Skipped > 0 {
+		f.refuseEdits(e.changes)
+	}
+	f.refuseForgery(was)
 	explains := f
 	if f.Verdict == Identical || f.Verdict == Skipped && cause != nil {
 		explains = cause // only labels passed through it, or it did not run
@@ -143,6 +164,37 @@ func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
 		j.moved[history.Input{Stage: s.Name, Result: result}] = explains
 	}
 	return findings
+}
+
+// changes is recipeChanges, less the wiring that differs only because a stage was renamed.
+func (j *judge) changes(s *history.Stage, was, now *Stage) []key.Change {
+	wired := *now
+	wired.Inputs = map[string]string{}
+	for _, input := range s.Inputs {
+		input.Stage = cmp.Or(j.former[input.Stage], input.Stage)
+		wired.Inputs[input.Param] = input.String()
+	}
+	return recipeChanges(was, &wired)
+}
+
+// refuseEdits is for results that were not all compared, and so cannot show that an edit was harmless.
+// Versions and facts differ between honest machines, and do not count.
+func (f *Finding) refuseEdits(changes []key.Change) {
+	edits := slices.DeleteFunc(slices.Clone(changes), func(c key.Change) bool { return c.Class == key.Version || c.Class == key.Fact })
+	if len(edits) > 0 && !f.Verdict.Fails() {
+		f.Verdict, f.Reason, f.Follows = InputChanged, Brief(key.Texts(edits)), ""
+	}
+}
+
+const editedLock = "the lock was edited: the value that it shows is not the one that it pins"
+
+// refuseForgery finds an edited value among those that were not recomputed.
+func (f *Finding) refuseForgery(was *Stage) {
+	for _, result := range was.Results {
+		if i := slices.IndexFunc(result.Items, func(it Item) bool { return it.Edited }); i >= 0 && !f.Verdict.Fails() {
+			f.Verdict, f.Reason, f.Follows, f.Item, f.Cell = Differs, editedLock, "", result.Items[i].ID, nil
+		}
+	}
 }
 
 func (j *judge) weigh(e *evidence, s *history.Stage, result history.Result, was, now *Result) {
@@ -228,7 +280,7 @@ func (j *judge) cause(inputs []history.Input) *Finding {
 
 func (j *judge) decide(f *Finding, s *history.Stage, was, now *Stage, e *evidence, cause *Finding) {
 	var edits, versions []string
-	for _, change := range recipeChanges(was, now) {
+	for _, change := range e.changes {
 		if change.Class == key.Version {
 			versions = append(versions, "a new "+change.Text)
 		} else {
@@ -256,6 +308,9 @@ func (j *judge) decide(f *Finding, s *history.Stage, was, now *Stage, e *evidenc
 		f.Reason = fmt.Sprintf("floats differ within a tolerance of %g", j.tolerance(s.Name))
 		if e.sketched {
 			f.Reason += ", going by the lock's sketches of them"
+		}
+		if changes := append(versions, edits...); len(changes) > 0 {
+			f.Reason += ", despite: " + Brief(changes)
 		}
 	case len(edits) > 0:
 		f.Verdict, f.Reason = InputChanged, Brief(edits)
@@ -346,7 +401,7 @@ func (j *judge) diagnose(s *history.Stage, was, now *Stage, e *evidence) string 
 	first := e.first()
 	switch {
 	case first != nil && first.was != nil && first.was.Edited:
-		return "the lock was edited: the value that it shows is not the one that it pins"
+		return editedLock
 	case first == nil:
 		return "its items have other labels"
 	case j.Repeats == nil:

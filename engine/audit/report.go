@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -108,7 +109,7 @@ func (r *Report) Tally() string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}
 	}
-	tally := strings.Join(parts, ", ")
+	tally := cmp.Or(strings.Join(parts, ", "), "nothing to compare")
 	if len(r.Checks) == 0 {
 		return tally
 	}

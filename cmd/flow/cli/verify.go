@@ -61,7 +61,7 @@ An archive from "flow export" is audited offline, and its commands are shown and
 				return a.verifyArchive(cmd.Context(), args[0], flags)
 			}
 			if len(args) == 0 {
-				args = lockedPipelines()
+				args = a.lockedPipelines()
 			}
 			if len(args) > 1 && (a.json || flags.report != "" || flags.storeOnly) {
 				return engine.Usagef("name one pipeline: there are %s", strings.Join(args, ", "))
@@ -89,15 +89,16 @@ An archive from "flow export" is audited offline, and its commands are shown and
 	return cmd
 }
 
-func lockedPipelines() []string {
+// lockedPipelines finds those at any depth, outside hidden folders, and warns of locks that have none.
+func (a *app) lockedPipelines() []string {
 	var files []string
-	for _, pattern := range []string{"*.lock", "[^.]*/*.lock", "[^.]*/[^.]*/*.lock"} {
-		locks, _ := doublestar.Glob(os.DirFS("."), pattern) // the patterns are valid
-		for _, lock := range locks {
-			file := filepath.FromSlash(strings.TrimSuffix(lock, ".lock") + ".hcl")
-			if _, err := os.Stat(file); err == nil {
-				files = append(files, file)
-			}
+	locks, _ := doublestar.Glob(os.DirFS("."), "**/*.lock", doublestar.WithNoHidden(), doublestar.WithNoFollow()) // the pattern is valid
+	for _, lock := range locks {
+		file := filepath.FromSlash(strings.TrimSuffix(lock, ".lock") + ".hcl")
+		if _, err := os.Stat(file); err == nil {
+			files = append(files, file)
+		} else if _, err := audit.Read(lock); err == nil { // other programs have locks too
+			a.err.Warnf("%s is not audited, since there is no %s", lock, file)
 		}
 	}
 	return files
@@ -170,6 +171,7 @@ func (a *app) writeAuditPage(report *audit.Report, place engine.Place, path stri
 
 func (a *app) printAudit(report *audit.Report) {
 	width := console.Widest(report.Stages, func(f *audit.Finding) string { return f.Name })
+	width = max(width, console.Widest(report.Checks, func(c *history.Check) string { return "check." + c.Name }))
 	verdictWidth := console.Widest(report.Stages, func(f *audit.Finding) string { return string(f.Verdict) })
 	for _, f := range report.Stages {
 		style, note := console.Green, console.Count(f.Checked, "item")
