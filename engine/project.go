@@ -90,6 +90,9 @@ func (p Place) Load(config lang.Config) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := p.refuseReserved(pipeline.Outputs); err != nil {
+		return nil, err
+	}
 	return &Project{Place: p, Pipeline: pipeline, archive: archive}, nil
 }
 

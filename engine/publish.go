@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/flow/flow/engine/audit"
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/item"
 	"github.com/flow/flow/engine/lang"
@@ -20,6 +23,10 @@ import (
 
 // publish brings the outputs on disk up to date, and returns the paths of those that changed.
 func (ps *pass) publish(r *results) (written []string, _ error) {
+	lock := sync.OnceValue(func() *audit.Lock {
+		lock, _ := audit.Read(ps.LockFile()) // without one, more files are kept as edited
+		return lock
+	})
 	for _, o := range ps.Pipeline.Outputs {
 		record := ps.outputRecord(r, o)
 		if record == nil {
@@ -41,13 +48,13 @@ func (ps *pass) publish(r *results) (written []string, _ error) {
 		if err != nil {
 			return written, err
 		}
-		if record.Error != "" {
+		if ps.refuseOverlap(o, record); record.Error != "" {
 			continue
 		}
 		if err := ps.noteIntent(o, record, before); err != nil {
 			return written, err
 		}
-		changed, err := ps.replace(o, files, record, before)
+		changed, err := ps.replace(o, files, record, newOwnFiles(o, record, before, lock))
 		if changed {
 			written = append(written, record.Path)
 		}
@@ -100,15 +107,34 @@ func (ps *pass) current(o *lang.Output, record *history.Output, before history.O
 	})
 }
 
-func (ps *pass) replace(o *lang.Output, files []output.File, record *history.Output, before history.Output) (changed bool, _ error) {
-	ours, earlier := setOf(before.Files), make(map[string]bool, len(before.Files))
-	for _, file := range before.Files {
-		earlier[file.Name] = true
+// replace removes before it writes, since where letter case does not count an old name may be a new one.
+func (ps *pass) replace(o *lang.Output, files []output.File, record *history.Output, own *ownFiles) (changed bool, _ error) {
+	earlier := own.names()
+	known := maps.Clone(earlier)
+	for _, file := range files {
+		delete(earlier, file.Name)
+	}
+	nested := ps.outputsIn(o)
+	for _, name := range slices.Sorted(maps.Keys(earlier)) {
+		path := filepath.Join(o.Path, name)
+		onDisk, err := ps.Files.Digest(path)
+		switch {
+		case err != nil || writerOf(path, nested) != nil:
+		case !own.has(name, onDisk.Digest):
+			ps.warn("%s is no longer an output, and stays because it was edited", snapshot.Relative(ps.Dir(), path))
+		default:
+			if err := os.Remove(path); err != nil {
+				return changed, err
+			}
+			// Removing a folder fails unless it is empty.
+			for dir := filepath.Dir(path); dir != o.Path && inside(dir, o.Path) && os.Remove(dir) == nil; {
+				dir = filepath.Dir(dir)
+			}
+			changed = true
+		}
 	}
 	for i, file := range files {
 		path := filepath.Join(o.Path, file.Name)
-		known := earlier[file.Name]
-		delete(earlier, file.Name)
 		onDisk, err := ps.Files.Digest(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -116,8 +142,8 @@ func (ps *pass) replace(o *lang.Output, files []output.File, record *history.Out
 			return changed, err
 		case onDisk.Digest == record.Files[i].Digest:
 			continue
-		case !ours[history.File{Name: file.Name, Digest: onDisk.Digest}]:
-			if err := ps.keepEdited(path, onDisk.Digest, known); err != nil {
+		case !own.has(file.Name, onDisk.Digest):
+			if err := ps.keepEdited(path, onDisk.Digest, known[file.Name]); err != nil {
 				return changed, err
 			}
 		}
@@ -129,21 +155,6 @@ func (ps *pass) replace(o *lang.Output, files []output.File, record *history.Out
 			return changed, err
 		}
 		changed = true
-	}
-	for name := range earlier {
-		path := filepath.Join(o.Path, name)
-		if onDisk, err := ps.Files.Digest(path); err == nil && !ours[history.File{Name: name, Digest: onDisk.Digest}] {
-			ps.warn("%s is no longer an output, and stays because it was edited", snapshot.Relative(ps.Dir(), path))
-		} else if err == nil {
-			if err := os.Remove(path); err != nil {
-				return changed, err
-			}
-			// Removing a folder fails unless it is empty.
-			for dir := filepath.Dir(path); dir != o.Path && inside(dir, o.Path) && os.Remove(dir) == nil; {
-				dir = filepath.Dir(dir)
-			}
-			changed = true
-		}
 	}
 	return changed, nil
 }

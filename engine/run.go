@@ -86,7 +86,7 @@ func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
-	if r.last, _, err = r.remember(r.book); err != nil {
+	if r.last, r.baseline, err = r.remember(r.book); err != nil {
 		return nil, err
 	}
 	beacon, before := live.Start(p.StoreDir, p.Name(), r.Observer), r.book.Last
@@ -100,6 +100,7 @@ type running struct {
 	store    *store.Store
 	book     *history.Book
 	last     *history.Run
+	baseline *history.Run
 	lock     *audit.Lock
 	repaired bool
 }
@@ -130,6 +131,9 @@ func (r *running) run(ctx context.Context) (*Report, error) {
 	}
 	if selection := r.scope.selection; selection != nil && !selection.Matched() && report.Status == history.Partial && len(selection.Globs) > 0 {
 		return nil, Usagef("no item's id matches %q", selection.Globs)
+	}
+	if report.Status == history.Complete {
+		r.warnOfLeftovers(report.Run, r.baseline)
 	}
 	if err := r.record(report.Run); err != nil && report.Stopped == nil {
 		return nil, err

@@ -139,6 +139,7 @@ func (ps *pass) audit(ctx context.Context, trial audit.Trial, home store.Reader)
 		return nil, err
 	}
 	report.Calls = calls
+	ps.remarkOnFolders(report, run)
 	for _, finding := range report.Stages {
 		if finding.Reason == "" && ps.Desk != nil && ps.Desk.ReplayedAdapter(finding.Name) {
 			finding.Reason = "its adapter was replayed, not trained again"
