@@ -109,7 +109,7 @@ func (a *app) show(st store.Reader, found query.Found, id, format string, logs b
 	if absent := len(items) - len(values); absent > 0 && len(values) == 0 {
 		return fmt.Errorf("run %d did not finish %s; --log shows any error", found.Run.Number, item.Name(found.Stage.Name, id))
 	} else if absent > 0 {
-		a.err.Warnf("run %d did not finish %s, which are left out", found.Run.Number, console.Count(absent, "item"))
+		a.err.Warnf("this leaves out %s that run %d did not finish", console.Count(absent, "item"), found.Run.Number)
 	}
 	a.printed = true
 	if a.out.Terminal {
