@@ -43,9 +43,10 @@ func (e *Explainer) Reasons(name string, ids []string) []string {
 	if e.before.Stage(name) == nil {
 		return []string{"it is new"}
 	}
-	reasons := e.follow(trail{name: tasksOf(ids)}, name)
+	t := trail{name: tasksOf(ids)}
+	reasons := e.follow(t, name)
 	if len(reasons) == 0 {
-		reasons = []string{e.sameKeyReason(e.before.Stage(name), tasksOf(ids))}
+		reasons = []string{e.sameKeyReason(e.before.Stage(name), t)}
 	}
 	return reasons
 }
@@ -231,8 +232,9 @@ func (e *Explainer) diff(was, now *history.Result) []change {
 }
 
 // sameKeyReason explains tasks that run though no ingredient of theirs changed.
-func (e *Explainer) sameKeyReason(old *history.Stage, tasks *taskSet) string {
-	worst := item.Ready
+func (e *Explainer) sameKeyReason(old *history.Stage, reached trail) string {
+	worst, tasks := item.Ready, reached[old.Name]
+	first := e.after.Stages[slices.IndexFunc(e.after.Stages, func(s *history.Stage) bool { return reached[s.Name] != nil })]
 	for _, t := range e.trace(old) {
 		if tasks.has(t.ID) || t.ID == "" {
 			worst = max(worst, t.State)
@@ -243,8 +245,10 @@ func (e *Explainer) sameKeyReason(old *history.Stage, tasks *taskSet) string {
 		return "it, or a task that it needs, failed last time"
 	case worst != item.Ready:
 		return "the last run did not get to it"
+	case first.Name != old.Name:
+		return first.Name + " is recomputed"
 	case slices.ContainsFunc(old.Recipe, func(i key.Ingredient) bool { return i.Class == key.Model }):
 		return "a reply that it used was replaced or set aside, or its result is no longer in the store"
 	}
-	return "a stage before it is forced, or a result is no longer in the store"
+	return "its result is no longer in the store"
 }
