@@ -91,7 +91,11 @@ func (p *Project) refuseOverlap(o *lang.Output, record *history.Output) {
 
 // refuseReserved keeps outputs off the files that hold paid replies and pinned results.
 func (p Place) refuseReserved(outputs []*lang.Output) error {
-	reserved := []string{p.StoreDir, p.LockFile(), p.CallsFile()}
+	reserved := []string{p.LockFile(), p.CallsFile()}
+	// A cluster's worker has no store.
+	if p.StoreDir != "" {
+		reserved = append(reserved, p.StoreDir)
+	}
 	for _, o := range outputs {
 		if slices.ContainsFunc(reserved, func(path string) bool { return inside(o.Path, path) }) {
 			return Usagef("%s would write %s, which is flow's own; give it another path", outputName(o), snapshot.Relative(p.Dir(), o.Path))
