@@ -92,7 +92,7 @@ func (c *column) see(line int, text string) {
 	if text = strings.TrimSpace(text); text == "" {
 		return
 	}
-	if c.filled++; c.keepText || meansMissing(text) {
+	if c.filled++; c.keepText || MeansMissing(text) {
 		return
 	}
 	c.values++
@@ -116,7 +116,7 @@ func (c *column) read(text string) any {
 		return nil
 	case c.chosen == nil:
 		return strings.Clone(text) // not to hold on to the rest of its line
-	case meansMissing(text):
+	case MeansMissing(text):
 		return nil
 	}
 	value, _ := c.chosen.parse(text)

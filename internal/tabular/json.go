@@ -75,7 +75,7 @@ func (s *source) typed(line int, column string, cell any) (any, error) {
 	if value, ok := parsePlain(text); ok {
 		return value, nil
 	}
-	if meansMissing(text) {
+	if MeansMissing(text) {
 		return nil, nil
 	}
 	return nil, s.errorf(line, "%q in column %q is not a number", shorten(text, 60), column)

@@ -82,8 +82,8 @@ func ungroup(whole string) string {
 	return whole
 }
 
-// meansMissing knows how programs and spreadsheets write a value that is not there.
-func meansMissing(text string) bool {
+// MeansMissing knows how programs and spreadsheets write a value that is not there.
+func MeansMissing(text string) bool {
 	if len(text) > 9 {
 		return false
 	}

@@ -21,7 +21,7 @@ const (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "agree",
-		Version: 2,
+		Version: 3,
 		Summary: "Measure how far two or more raters, or measures, agree.",
 		Doc: "A unit is a row that several raters rated: an item's only row, or one of its segments. A missing rating is left out " +
 			"and counted. [Agreement](agreement.md) defines each figure and shows the layouts that ratings may have.\n\n" +
@@ -43,7 +43,7 @@ type Agree struct {
 	Columns     map[string]string `flow:"columns" doc:"Another column for some inputs, by name: { b = \"gold_topic\" }."`
 	Level       string            `flow:"level" enum:"nominal,ordinal,interval" doc:"Whether ratings are unordered classes, ranks, or amounts."`
 	Order       []string          `flow:"order" doc:"The classes, from lowest to highest. Needed for ordinal ratings that are words. Any other rating is then an error."`
-	MatchCase   bool              `flow:"match_case" doc:"Tell apart classes that differ only in letter case."`
+	MatchCase   bool              `flow:"match_case" doc:"Tell apart classes, and names in rater_column, that differ only in letter case."`
 	On          []string          `flow:"on" doc:"The columns by which an item's rows are matched. Unset, it is segment if there is one, or else the rows' order."`
 	Bins        int               `flow:"bins" min:"0" max:"10000" doc:"Average each rater's values into so many equal parts of the text first, for raters that cut it differently."`
 	Optional    bool              `flow:"optional" doc:"Report a rater whose column is missing as absent, with n = 0."`

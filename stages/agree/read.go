@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/shape"
 	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/internal/tabular"
 	"github.com/flow/flow/table"
 )
 
@@ -27,9 +28,10 @@ type part struct {
 func (a *Agree) read(t stage.Task) (*sheet, error) {
 	inputs := a.inputs()
 	byID := make([]map[string]stage.Item, len(inputs))
+	spellings := make([]map[string]string, len(inputs))
 	var ids []string
 	for i, input := range inputs {
-		byID[i] = map[string]stage.Item{}
+		byID[i], spellings[i] = map[string]stage.Item{}, map[string]string{a.fold(a.Reference): a.Reference}
 		for _, item := range t.Items(input.Input) {
 			byID[i][item.ID], ids = item, append(ids, item.ID)
 		}
@@ -39,7 +41,7 @@ func (a *Agree) read(t stage.Task) (*sheet, error) {
 	for item, id := range s.items {
 		var parts []part
 		for i, input := range inputs {
-			own, err := a.parts(input.Key, byID[i], id)
+			own, err := a.parts(input.Key, byID[i], id, spellings[i])
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", place(input.Key, id), err)
 			}
@@ -50,7 +52,7 @@ func (a *Agree) read(t stage.Task) (*sheet, error) {
 			}
 			parts = append(parts, own...)
 		}
-		if err := a.match(s, item, parts); err != nil {
+		if err := a.match(t, s, item, parts); err != nil {
 			return nil, err
 		}
 	}
@@ -60,6 +62,11 @@ func (a *Agree) read(t stage.Task) (*sheet, error) {
 		}
 	}
 	s.finish()
+	for _, class := range s.classes {
+		if len(a.Order) == 0 && tabular.MeansMissing(class) {
+			t.Warn("%q counts as a class: if it means that there is no rating, leave those cells empty; if not, list the classes in order", class)
+		}
+	}
 	return s, nil
 }
 
@@ -70,8 +77,8 @@ func place(rater, id string) string {
 	return rater + ", item " + id
 }
 
-// parts divides an input's rows for one item among its raters.
-func (a *Agree) parts(name string, items map[string]stage.Item, id string) ([]part, error) {
+// parts divides an input's rows for one item among its raters. Each keeps the spelling in which it was first met.
+func (a *Agree) parts(name string, items map[string]stage.Item, id string, spellings map[string]string) ([]part, error) {
 	item, ok := items[id]
 	if !ok {
 		return nil, nil
@@ -101,6 +108,8 @@ func (a *Agree) parts(name string, items map[string]stage.Item, id string) ([]pa
 			if rater = strings.TrimSpace(table.Format(row[who])); rater == "" {
 				return nil, fmt.Errorf("column %q, row %d: the cell is empty", a.RaterColumn, r+1)
 			}
+			rater = cmp.Or(spellings[a.fold(rater)], rater)
+			spellings[a.fold(rater)] = rater
 		}
 		if at >= 0 {
 			cell = row[at]
@@ -124,11 +133,16 @@ func anyLabelled(items map[string]stage.Item, label string) bool {
 }
 
 // match finds the unit of each rating of one item, and enters it in the sheet.
-func (a *Agree) match(s *sheet, item int, parts []part) error {
+func (a *Agree) match(t stage.Task, s *sheet, item int, parts []part) error {
 	id := s.items[item]
 	on, err := a.matchColumns(parts)
 	if err != nil {
 		return fmt.Errorf("%s: %w", place("the ratings", id), err)
+	}
+	if len(on) == 0 && a.Bins == 0 {
+		if column := a.reordered(parts); column != "" {
+			t.Warn("rows are matched in order, but raters have the values of %q in different orders: set on = [%[1]q] if it names what was rated", column)
+		}
 	}
 	byRater := make([]map[string]float64, len(parts))
 	var keys []string
@@ -169,6 +183,26 @@ func (a *Agree) matchColumns(parts []part) ([]string, error) {
 		}
 	}
 	return nil, nil
+}
+
+// reordered finds a column that would match two raters' rows one to one, and differently from their order.
+func (a *Agree) reordered(parts []part) string {
+	if len(parts) < 2 || len(parts[0].cells) < 2 {
+		return ""
+	}
+	for _, column := range parts[0].rows.Columns {
+		first, _ := parts[0].rows.Strings(column)
+		sorted := slices.Compact(slices.Sorted(slices.Values(first)))
+		if len(sorted) < len(first) || slices.Contains(a.Spec().Labels, column) {
+			continue
+		}
+		for _, p := range parts[1:] {
+			if other, _ := p.rows.Strings(column); !slices.Equal(first, other) && slices.Equal(sorted, slices.Sorted(slices.Values(other))) {
+				return column
+			}
+		}
+	}
+	return ""
 }
 
 // sameCuts refuses segments that share a number but not a place in the text.
