@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -62,6 +63,28 @@ func (t *Table) Floats(column string) ([]float64, error) {
 			values[r] = cell
 		default:
 			return nil, fmt.Errorf("column %q, row %d: %q is not a number", column, r+1, Format(cell))
+		}
+	}
+	return values, nil
+}
+
+// Numbers is Floats for a column that may have been a label, or had a word among its numbers: it reads text that spells a number.
+func (t *Table) Numbers(column string) ([]float64, error) {
+	c, err := t.Require(column)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, len(t.Rows))
+	for r, row := range t.Rows {
+		var ok bool
+		if values[r], ok = row[c].(float64); ok {
+			continue
+		}
+		text := Format(row[c])
+		if text == "" {
+			values[r] = math.NaN()
+		} else if values[r], err = strconv.ParseFloat(text, 64); err != nil || number(values[r]) == nil {
+			return nil, fmt.Errorf("column %q, row %d: %q is not a number", column, r+1, text)
 		}
 	}
 	return values, nil

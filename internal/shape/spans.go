@@ -41,13 +41,13 @@ func Spans(rows *table.Table, values []float64) ([]stats.Span, error) {
 }
 
 func shares(rows *table.Table, column string) ([]float64, error) {
-	values, err := rows.Floats(column)
+	values, err := rows.Numbers(column)
 	for r, value := range values {
 		if math.IsNaN(value) {
 			return nil, fmt.Errorf("column %q, row %d: the cell is empty", column, r+1)
 		}
 		if value < 0 || value > 1+1e-9 {
-			return nil, fmt.Errorf("column %q, row %d: %g is not a share of the text, from 0 to 1", column, r+1, value)
+			return nil, fmt.Errorf("column %q, row %d: %g is not a share of the text, from 0 to 1; to place rows in their order, rename or drop the column", column, r+1, value)
 		}
 	}
 	return values, err

@@ -77,7 +77,7 @@ func (c *Curve) read(t stage.Task) ([]stats.Span, error) {
 	if err != nil || (c.Optional && rows.Index(c.Measure) < 0) {
 		return nil, err
 	}
-	values, err := rows.Floats(c.Measure)
+	values, err := rows.Numbers(c.Measure)
 	if err != nil {
 		return nil, fmt.Errorf("measure: %w", err)
 	}

@@ -15,7 +15,7 @@ import (
 func ForecastKind() stage.Kind {
 	return stage.Kind{
 		Name:    "forecast",
-		Version: 1,
+		Version: 2,
 		Summary: "Predict how a measure goes on, from the opening of each text.",
 		Doc: "Averages the features and the target over the opening of each item, and predicts the target's `mean`, `max` and `rise` " +
 			"(its mean less the opening's) over the rest. The models `ridge` and `boosting` see all those averages, and `early_level` " +
@@ -79,6 +79,9 @@ func (f *Forecast) Run(ctx context.Context, t stage.Task) error {
 	s, err := f.read(t)
 	if err != nil {
 		return err
+	}
+	if s.misplaced != nil {
+		return s.misplaced
 	}
 	status, err := f.status(t, s, f.split(s.items, s.itemOf))
 	if err != nil {

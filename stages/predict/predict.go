@@ -15,7 +15,7 @@ import (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "predict",
-		Version: 1,
+		Version: 2,
 		Summary: "Predict a number from words, features or embeddings, and judge the models on held-out items.",
 		Doc: "Cross-validates ridge regression and boosted trees beside two baselines, with each item, or each group of items, on one " +
 			"side of a fold. A model whose input is not given is reported as absent. [Prediction](prediction.md) has the method.\n\n" +
@@ -117,7 +117,10 @@ func (st *study) fit(ctx context.Context, t stage.Task) error {
 		return err
 	}
 	st.models = map[string]*trial{"mean": split.mean(y)}
-	if s.positioned {
+	if s.positioned && st.wants("position") {
+		if s.misplaced != nil {
+			return s.misplaced
+		}
 		st.models["position"] = split.ridge(knots(s.position), y)
 	}
 	if st.Texts != "" && st.wants("tfidf") {

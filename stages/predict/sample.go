@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -24,6 +23,8 @@ type sample struct {
 	// position, start and end are shares of the item's length.
 	position, start, end []float64
 	positioned           bool
+	// misplaced names the first position that is no share, such as a line's number.
+	misplaced error
 	// missing counts the rows without a target, and unlabelled the items without a group.
 	missing, unlabelled int
 
@@ -88,6 +89,9 @@ func (s *sample) add(d *Data, source stage.Item, rows *stage.Table) error {
 			continue
 		}
 		position := number(rows, r, "position", (float64(r)+0.5)/n)
+		if n > 1 && s.misplaced == nil && (position < 0 || position > 1+1e-9) {
+			s.misplaced = fmt.Errorf("%s: row %d has the position %g, and positions must be from 0 to 1; to place rows in their order, rename or drop the column", source.ID, r+1, position)
+		}
 		it.kept, s.itemOf, s.target = append(it.kept, r), append(s.itemOf, len(s.items)), append(s.target, value)
 		s.position = append(s.position, position)
 		s.start, s.end = append(s.start, number(rows, r, "start", position)), append(s.end, number(rows, r, "end", position))
@@ -140,7 +144,7 @@ func numeric(cell any) (float64, bool) {
 
 func number(rows *stage.Table, r int, column string, otherwise float64) float64 {
 	if c := rows.Index(column); c >= 0 {
-		if value, ok := rows.Rows[r][c].(float64); ok {
+		if value, ok := numeric(rows.Rows[r][c]); ok && !math.IsNaN(value) {
 			return value
 		}
 	}
@@ -149,33 +153,51 @@ func number(rows *stage.Table, r int, column string, otherwise float64) float64 
 
 func (s *sample) blank() []float64 { return slices.Repeat([]float64{math.NaN()}, len(s.target)) }
 
+const labelAdvice = "to use labels, make columns of them in a table stage with gather = false, and name those in columns"
+
+// A candidate is a column that may be a feature, with counts of what its cells hold.
+type candidate struct {
+	values []float64
+	// input is the first table that has it.
+	input int
+	// numerals are text that spells a number, as labels do, and ids those of them that repeat the item's id.
+	numbers, numerals, ids, words int
+	firstWord                     string
+}
+
 // readFeatures takes the chosen columns that hold numbers, in the order of their names.
 func (s *sample) readFeatures(t stage.Task, d *Data) error {
-	columns, owners := map[string][]float64{}, map[string]int{}
-	numbers, others := map[string]bool{}, map[string]string{}
+	candidates := map[string]*candidate{}
 	for n, input := range d.Features {
 		err := s.join(t, "features", input, func(it *item, rows *stage.Table, matched [][]any) error {
 			for c, name := range rows.Columns {
 				if !d.chooses(name) {
 					continue
 				}
-				if columns[name] == nil {
-					columns[name], owners[name] = s.blank(), n
+				if candidates[name] == nil {
+					candidates[name] = &candidate{values: s.blank(), input: n}
 				}
+				column := candidates[name]
 				for k, row := range matched {
-					if row == nil || row[c] == nil {
+					if row == nil {
 						continue
 					}
-					_, isText := row[c].(string)
 					value, ok := numeric(row[c])
+					text, isText := row[c].(string)
 					switch {
 					case ok && math.IsNaN(value):
-					case !ok || isText:
-						others[name] = cmp.Or(others[name], fmt.Sprintf("%.40q in %s", table.Format(row[c]), it.ID))
-					case owners[name] != n:
+					case !ok:
+						if column.words++; column.words == 1 {
+							column.firstWord = fmt.Sprintf("%.40q in %s", table.Format(row[c]), it.ID)
+						}
+					case column.input != n && (!isText || len(d.Columns) > 0):
 						return fmt.Errorf("two tables have a column %s: rename one with a table stage, or exclude both", name)
+					case isText:
+						if column.values[it.first+k], column.numerals = value, column.numerals+1; text == it.ID {
+							column.ids++
+						}
 					default:
-						columns[name][it.first+k], numbers[name] = value, true
+						column.values[it.first+k], column.numbers = value, column.numbers+1
 					}
 				}
 			}
@@ -185,12 +207,16 @@ func (s *sample) readFeatures(t stage.Task, d *Data) error {
 			return err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(columns)) {
-		if others[name] != "" && (numbers[name] || slices.Contains(d.Columns, name)) {
-			return fmt.Errorf("the feature %s is %s, where a number between ±%g is needed: mend or exclude it", name, others[name], largest)
-		}
-		if numbers[name] {
-			s.names, s.features = append(s.names, name), append(s.features, columns[name])
+	for _, name := range slices.Sorted(maps.Keys(candidates)) {
+		c := candidates[name]
+		spelt := c.numerals > c.words && c.numerals > c.ids
+		switch {
+		case c.words > 0 && (c.numbers > 0 || spelt || slices.Contains(d.Columns, name)):
+			return fmt.Errorf("the feature %s is %s, where a number between ±%g is needed: mend or exclude it", name, c.firstWord, largest)
+		case c.numbers > 0 || spelt && len(d.Columns) > 0:
+			s.names, s.features = append(s.names, name), append(s.features, c.values)
+		case spelt:
+			t.Warn("the column %s holds numbers as text, so it is no feature; name it in columns or in exclude", name)
 		}
 	}
 	if len(s.target) == 0 {
@@ -198,11 +224,11 @@ func (s *sample) readFeatures(t stage.Task, d *Data) error {
 	}
 	for _, pattern := range d.Columns {
 		if !slices.ContainsFunc(s.names, func(name string) bool { return matches(name, pattern) }) {
-			return fmt.Errorf("columns has %q, which matches no feature that holds numbers", pattern)
+			return fmt.Errorf("columns has %q, which matches no feature that holds numbers; %s", pattern, labelAdvice)
 		}
 	}
 	if len(d.Features) > 0 && len(s.names) == 0 {
-		return fmt.Errorf("features has no column of numbers besides the target and %s", strings.Join(placeColumns, ", "))
+		return fmt.Errorf("features has no column of numbers besides the target and %s; %s", strings.Join(placeColumns, ", "), labelAdvice)
 	}
 	return nil
 }
