@@ -3,6 +3,7 @@ package sched
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"syscall"
@@ -77,6 +78,9 @@ func (r *runner) land(ctx context.Context, l landing) {
 		counts.Due++
 	default:
 		counts.Ran++
+		if l.work != nil && l.work.Missing > 0 {
+			r.Observer.Warn(r.node.Name, l.id, fmt.Sprintf("allow_missing left out %d of its input items, which failed", l.work.Missing))
+		}
 	}
 	r.record.Plain = r.record.Plain && r.plain(l.outcome)
 	r.trace = append(r.trace, history.Task{ID: l.id, Key: l.key, Ran: l.own, Origin: l.origin})
@@ -111,6 +115,7 @@ func (r *runner) judge(ctx context.Context, l landing) item.State {
 	default:
 		failure := history.Failure{Item: l.id, Message: err.Error(), Log: l.outcome.Log, Unrecorded: errors.Is(err, calls.ErrNotRecorded)}
 		if counts.Failed++; len(r.record.Failures) < maxFailures {
+			failure.Message += labelHint(l.work, failure.Message)
 			r.record.Failures = append(r.record.Failures, failure)
 		}
 		r.Observer.Failed(r.node.Name, failure)

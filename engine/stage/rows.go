@@ -109,6 +109,16 @@ func narrow(rows *Table, columns []string) {
 	}
 }
 
+// WarnOfLabels warns of each label that the user listed and none of the items has.
+func WarnOfLabels(t Task, listed []string, items []Item) {
+	for _, name := range listed {
+		carries := func(item Item) bool { _, ok := item.Labels[name]; return ok }
+		if len(items) > 0 && name != IDLabel && name != AllLabels && !slices.ContainsFunc(items, carries) {
+			t.Warn("labels: no item has the label %q", name)
+		}
+	}
+}
+
 // LabelNames returns the names of all labels that the items carry, sorted.
 func LabelNames(items []Item) []string {
 	names := map[string]bool{}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/goccy/go-yaml"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -31,6 +32,7 @@ func stringFunctions() map[string]builtin {
 		"split":       twoStrings(func(separator, s string) []any { return anys(strings.Split(s, separator)) }),
 		"join":        binary(String, readList, join),
 		"replace":     replace(),
+		"formatdate":  formatDate(),
 		"sha256":      unary(String, func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }),
 		"yamldecode":  {least: 1, most: 1, run: yamlDecode},
 		"tostring":    {least: 1, most: 1, run: nullOr(String), takesNull: true},
@@ -39,7 +41,6 @@ func stringFunctions() map[string]builtin {
 		"chomp":      library(stdlib.ChompFunc),
 		"csvdecode":  library(stdlib.CSVDecodeFunc),
 		"format":     library(stdlib.FormatFunc),
-		"formatdate": library(stdlib.FormatDateFunc),
 		"formatlist": library(stdlib.FormatListFunc),
 		"indent":     library(stdlib.IndentFunc),
 		"jsondecode": library(stdlib.JSONDecodeFunc),
@@ -66,6 +67,19 @@ func anys(texts []string) []any {
 func join(separator string, list []any) (any, error) {
 	texts, err := mapList(list, String)
 	return strings.Join(texts, separator), err
+}
+
+// formatDate also takes a date with no time, which is how a corpus gives a spreadsheet's dates.
+func formatDate() builtin {
+	format := library(stdlib.FormatDateFunc)
+	run := format.run
+	format.run = func(args []any) (any, error) {
+		if date, ok := args[1].(string); ok && len(date) == len(time.DateOnly) {
+			args = []any{args[0], date + "T00:00:00Z"}
+		}
+		return run(args)
+	}
+	return format
 }
 
 // replace takes what is to be replaced as a regular expression if it stands between slashes.

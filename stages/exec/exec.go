@@ -98,6 +98,7 @@ func (e *Exec) Run(ctx context.Context, t stage.Task) error {
 		defer cancel()
 	}
 	r := &run{Exec: e, setup: shared.setup, slot: s, task: t}
+	r.checkLabels()
 	if e.Worker {
 		err = r.askWorker(ctx)
 	} else {

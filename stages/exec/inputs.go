@@ -138,6 +138,18 @@ func (r *run) labelNames(items []stage.Item) []string {
 	return slices.DeleteFunc(slices.Clone(r.Labels), func(name string) bool { return name == stage.IDLabel })
 }
 
+// checkLabels catches a misspelt label, which would be an empty column. One item alone may well lack it.
+func (r *run) checkLabels() {
+	if !r.Gather || len(r.Labels) == 0 {
+		return
+	}
+	items := r.task.Items(r.Input)
+	for _, input := range slices.Concat(slices.Collect(maps.Values(r.Inputs)), slices.Collect(maps.Values(r.Whole))) {
+		items = slices.Concat(items, r.task.Items(input))
+	}
+	stage.WarnOfLabels(r.task, r.Labels, items)
+}
+
 // subject is the item that a task is about. For a gathering task it has the
 // labels that all items share, such as the one they were grouped by.
 func (r *run) subject() stage.Item {

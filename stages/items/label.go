@@ -109,7 +109,28 @@ func (l *Label) Run(_ context.Context, t stage.Task) error {
 			return err
 		}
 	}
+	if err := warnIfHidden(t, item.Value, labels); err != nil {
+		return err
+	}
 	return t.Emit(stage.Main, stage.Item{Labels: labels, Value: item.Value})
+}
+
+// warnIfHidden catches an attempt to mend a spreadsheet's column by setting its label.
+func warnIfHidden(t stage.Task, value stage.Value, labels map[string]string) error {
+	if value.Type() != stage.TableType {
+		return nil
+	}
+	rows, err := value.Table()
+	if err != nil {
+		return err
+	}
+	for c, name := range rows.Columns {
+		label, set := labels[name]
+		if set && slices.ContainsFunc(rows.Rows, func(row []any) bool { return table.Format(row[c]) != label }) {
+			t.Warn("the item's table has another value in its column %q, which tables, plots and outputs read in place of the label; give the label another name", name)
+		}
+	}
+	return nil
 }
 
 func (l *Label) index(t stage.Task, into *labeller) error {

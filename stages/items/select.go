@@ -186,7 +186,11 @@ func (s *Select) narrow(t stage.Task) ([]candidate, error) {
 		}
 	}
 	if s.In != "" {
-		among = byID(t.Items(s.In))
+		others := t.Items(s.In)
+		among = byID(others)
+		if len(items) > 0 && len(others) > 0 && !slices.ContainsFunc(items, func(item stage.Item) bool { _, ok := among[item.ID]; return ok }) {
+			t.Warn("in: no id is in both collections, so nothing is chosen; their first ids are %q and %q", items[0].ID, others[0].ID)
+		}
 	}
 	candidates := make([]candidate, len(items))
 	for i, item := range items {

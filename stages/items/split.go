@@ -16,6 +16,8 @@ import (
 const (
 	partLabel    = "part"
 	headingLabel = "heading"
+	// longHeading is the number of words from which a heading is likely to hold some of the text.
+	longHeading = 25
 )
 
 // SplitKind is the "split" stage.
@@ -123,7 +125,13 @@ func (s *Split) splitText(t stage.Task, value stage.Value) error {
 		if i+1 < len(matches) {
 			end = matches[i+1][0]
 		}
-		if !hasWords(text[match[1]:end], s.MinWords) {
+		kept := hasWords(text[match[1]:end], s.MinWords)
+		// What is dropped before the first part is most often a table of contents.
+		if heading := text[match[0]:match[1]]; (kept && s.DropHeading || !kept && parts > 0) && hasWords(heading, longHeading) {
+			t.Warn(`the heading %.40q… has %d words, and is left out; if cleaning joined it to a paragraph, end the pattern sooner, or set paragraphs = "lines" on the corpus`,
+				heading, len(strings.Fields(heading)))
+		}
+		if !kept {
 			continue
 		}
 		if s.DropHeading {

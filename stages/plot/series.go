@@ -45,6 +45,9 @@ func (d *drawing) seriesPainter() (painter, error) {
 			return nil, err
 		}
 	}
+	if err != nil && d.Type != "bar" && d.X != "id" && d.mostlyNumbers(d.X) {
+		d.warn("%v, so its values are drawn as categories, and not to scale", err)
+	}
 	if err := s.read(); err != nil {
 		return nil, err
 	}
@@ -77,6 +80,18 @@ func (d *drawing) readDates(column string) bool {
 		}
 	}
 	return len(parts) > 0
+}
+
+func (d *drawing) mostlyNumbers(column string) bool {
+	lead := 0
+	for text := range d.split(column, d.everyRow()) {
+		if _, ok := asNumber(text); ok {
+			lead++
+		} else if text != "" {
+			lead--
+		}
+	}
+	return lead > 0
 }
 
 func (d *drawing) holdsTruths(column string) bool {

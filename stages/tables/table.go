@@ -94,6 +94,10 @@ func (s *Table) Run(ctx context.Context, t stage.Task) error {
 	if s.Gather {
 		needed = s.needs()
 	}
+	// With a join, a label may be the other table's.
+	if s.Gather && len(s.Labels) > 0 && len(s.Spec().Whole) == 0 {
+		stage.WarnOfLabels(t, s.Labels, t.Items(s.Input))
+	}
 	rows, err := s.apply(ctx, steps, t.Items(s.Input), needed)
 	if err != nil && needed != nil && ctx.Err() == nil {
 		rows, err = s.apply(ctx, steps, t.Items(s.Input), nil) // for a message that knows every column
