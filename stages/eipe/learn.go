@@ -159,9 +159,6 @@ func (l *Learn) examples(t stage.Task) ([]*example, error) {
 	if left := len(t.Items(l.Plans)) - len(examples); left > 0 {
 		t.Warn("%d plans belong to test topics, and are left out", left)
 	}
-	if t.Missing() > 0 {
-		t.Warn("it learns without %d items that failed", t.Missing())
-	}
 	return examples, nil
 }
 

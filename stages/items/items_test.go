@@ -178,6 +178,19 @@ func TestSharesWithOneSeedAreNestedAndRangesAreDisjoint(t *testing.T) {
 	same(t, selected(t, Select{Where: "draw < 0.2", Seed: 1}, all), fifth)
 }
 
+func TestAGroupIsOneHoweverItIsTyped(t *testing.T) {
+	authors := func(spellings ...string) stagetest.Inputs {
+		items := make([]stage.Item, 90)
+		for i := range items {
+			items[i] = item(strconv.Itoa(i), "", "author="+spellings[i%len(spellings)]+strconv.Itoa(i/3))
+		}
+		return stagetest.Inputs{"in": items}
+	}
+	for _, s := range []Select{{Share: new(0.5), Together: "author"}, {Count: new(1), Per: []string{"author"}}} {
+		same(t, selected(t, s, authors("Poe", "POE", " poe")), selected(t, s, authors("poe")))
+	}
+}
+
 func TestStrataAndGroupsThatStayTogether(t *testing.T) {
 	count := func(ids []string, class func(int) int) map[int]int {
 		counts := map[int]int{}

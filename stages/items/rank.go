@@ -67,7 +67,7 @@ func (s *Select) groups(candidates []candidate) (map[string][]*candidate, error)
 		}
 		var name strings.Builder
 		for _, label := range s.Per {
-			value, _ := labelOf(c.Item, label)
+			value, _ := groupOf(c.Item, label)
 			fmt.Fprintf(&name, " with %s %q", label, value)
 		}
 		groups[name.String()] = append(groups[name.String()], c)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/expr"
@@ -85,6 +86,12 @@ func labelOf(item stage.Item, name string) (string, bool) {
 	}
 	value, ok := item.Labels[name]
 	return value, ok
+}
+
+// groupOf is labelOf for sampling, where Poe and poe must not fall on two sides of a split.
+func groupOf(item stage.Item, name string) (string, bool) {
+	value, ok := labelOf(item, name)
+	return strings.ToLower(strings.TrimSpace(value)), ok
 }
 
 // parse compiles a parameter that Validate has passed, or gives nil for one that is unset.

@@ -19,7 +19,7 @@ const (
 func SelectKind() stage.Kind {
 	return stage.Kind{
 		Name:    "select",
-		Version: 1,
+		Version: 2,
 		Summary: "Choose items by a condition, by id, by rank or at random, and give the rest too.",
 		Doc: "`where`, `in` and `ids` narrow the items first. Then one of `share`, `count` and `pick` takes from what is left: " +
 			"in the order of `rank`, or else in a random order that depends on the seed and the ids alone. See [Items and tables](tables.md).\n\n" +
@@ -253,7 +253,7 @@ func (s *selector) judge(c *candidate, value stage.Value) error {
 		unit := c.ID
 		if s.Together != "" {
 			var ok bool
-			if unit, ok = labelOf(c.Item, s.Together); !ok {
+			if unit, ok = groupOf(c.Item, s.Together); !ok {
 				return fmt.Errorf("together: %w", noLabel(s.Together))
 			}
 		}
