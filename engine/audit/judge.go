@@ -39,8 +39,10 @@ type judge struct {
 	// partial holds the stages below a withheld one, whose items may lack labels.
 	partial map[string]bool
 	// moved holds, for each collection that is not as it was, the finding that explains it.
-	moved   map[history.Input]*Finding
-	matched map[*Stage]bool
+	moved map[history.Input]*Finding
+	// relabelled holds the collections whose labels are not as they were.
+	relabelled map[history.Input]bool
+	matched    map[*Stage]bool
 	// former holds the name that each stage has in the baseline.
 	former map[string]string
 }
@@ -53,8 +55,9 @@ func (t Trial) Judge() (*Report, error) {
 	}
 	j := &judge{
 		Trial: t, now: now, moved: map[history.Input]*Finding{}, matched: map[*Stage]bool{}, former: map[string]string{},
-		loose:   drifting(t.Run, func(s *history.Stage) bool { return s.Inexact }),
-		partial: drifting(t.Run, func(s *history.Stage) bool { return t.Withheld.Skips(s.Name) }),
+		relabelled: map[history.Input]bool{},
+		loose:      drifting(t.Run, func(s *history.Stage) bool { return s.Inexact }),
+		partial:    drifting(t.Run, func(s *history.Stage) bool { return t.Withheld.Skips(s.Name) }),
 	}
 	report := &Report{
 		Locked: Version(t.Baseline.Flow, t.Baseline.Commit), Flow: Version(t.Run.Flow, t.Run.Commit),
@@ -160,11 +163,41 @@ func (j *judge) stage(s *history.Stage, now *Stage) []*Finding {
 	if f.Verdict == Identical || f.Verdict == Skipped && cause != nil {
 		explains = cause // only labels passed through it, or it did not run
 	}
+	if j.setsOtherLabels(s) && !f.Verdict.Fails() && (cause == nil || !cause.Verdict.Fails()) {
+		// What reads these labels is still held to the tolerance, so it gets the finding as it stood.
+		if before := *f; explains == f {
+			explains = &before
+		}
+		if f.refuseLabels(e.changes, cause); f.Verdict.Fails() {
+			explains = f
+		}
+	}
 	for _, result := range e.moved {
 		j.moved[history.Input{Stage: s.Name, Result: result}] = explains
 	}
 	return findings
 }
+
+// setsOtherLabels reports whether a stage's labels differ, and those that it inherits do not.
+func (j *judge) setsOtherLabels(s *history.Stage) bool {
+	return slices.ContainsFunc(s.Results, func(r history.Result) bool { return j.relabelled[history.Input{Stage: s.Name, Result: r.Name}] }) &&
+		!slices.ContainsFunc(s.Inputs, func(in history.Input) bool { return j.relabelled[history.Input{Stage: in.Stage, Result: in.Result}] })
+}
+
+// refuseLabels is for labels that differ where values pass. A lock has only their digest, which no tolerance applies to.
+func (f *Finding) refuseLabels(changes []key.Change, cause *Finding) {
+	switch f.refuseEdits(changes); {
+	case f.Verdict.Fails(), f.Verdict == Skipped:
+	case cause == nil:
+		f.Verdict, f.Reason = Differs, otherLabels
+	case cause.Verdict == Skipped:
+		f.skip(cause, "its labels come from %s, which was not confirmed")
+	default:
+		f.skip(cause, "its labels differ, and cannot be compared where their numbers, from %s, are only close")
+	}
+}
+
+const otherLabels = "its items have other labels"
 
 // changes is recipeChanges, less the wiring that differs only because a stage was renamed.
 func (j *judge) changes(s *history.Stage, was, now *Stage) []key.Change {
@@ -200,7 +233,9 @@ func (f *Finding) refuseForgery(was *Stage) {
 func (j *judge) weigh(e *evidence, s *history.Stage, result history.Result, was, now *Result) {
 	from := len(e.Items)
 	e.add(result.Name, was.Items, now.Items)
-	relabelled := len(e.Items) == from && result.Holes == 0 && was.Labels != now.Labels && !j.partial[s.Name]
+	relabelled := result.Holes == 0 && was.Labels != now.Labels && !j.partial[s.Name]
+	j.relabelled[history.Input{Stage: s.Name, Result: result.Name}] = relabelled
+	relabelled = relabelled && len(e.Items) == from
 	e.relabelled = e.relabelled || relabelled
 	if len(e.Items) > from || relabelled || slices.ContainsFunc(now.Items, func(it Item) bool { return it.State == item.Failed }) {
 		e.moved = append(e.moved, result.Name)
@@ -403,7 +438,7 @@ func (j *judge) diagnose(s *history.Stage, was, now *Stage, e *evidence) string 
 	case first != nil && first.was != nil && first.was.Edited:
 		return editedLock
 	case first == nil:
-		return "its items have other labels"
+		return otherLabels
 	case j.Repeats == nil:
 		return "nothing in its key changed; `flow verify` can tell why it differs"
 	case !j.Repeats(s, first.ID):

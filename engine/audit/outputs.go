@@ -75,12 +75,13 @@ func (j *judge) output(o *history.Output, now *Output) *Finding {
 
 // weighFiles holds the locked files on disk against the recomputed ones, since close inputs excuse only small differences.
 func (j *judge) weighFiles(f *Finding, o *history.Output, changed []ItemDiff, cause *Finding) {
-	recomputed, gravest, at := j.Rendered(o), Close, ""
+	recomputed, gravest, at, unseen := j.Rendered(o), Close, "", false
 	for _, it := range changed {
 		verdict := Differs
 		if disk := j.OnDisk(o, it.ID); it.Change == Changed {
 			if !disk.Exists || disk.Digest != it.was.Digest {
-				continue // only the lock has it, as a digest
+				unseen = true // only the lock has it, as a digest
+				continue
 			}
 			verdict = comparePrinted(disk.Value, recomputed[it.ID], j.tolerance(cause.Name))
 		}
@@ -91,12 +92,14 @@ func (j *judge) weighFiles(f *Finding, o *history.Output, changed []ItemDiff, ca
 			break
 		}
 	}
-	switch gravest {
-	case Differs:
+	switch {
+	case gravest == Differs:
 		f.Verdict, f.Item, f.Follows = Differs, at, ""
 		f.Reason = fmt.Sprintf("%s is only close, and that does not explain how %s differs", cause.Name, at)
-	case Skipped:
+	case gravest == Skipped:
 		f.skip(cause, "its numbers, from %s, are only close, and are rounded or cannot be read")
+	case unseen:
+		f.skip(cause, "its numbers, from %s, are only close, and the locked file is not on disk to compare them with")
 	}
 }
 
