@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/key"
 	"github.com/flow/flow/engine/stage"
@@ -50,8 +52,12 @@ func awkwardLock(t testing.TB) *Lock {
 func TestALockComesBackAsItWasWritten(t *testing.T) {
 	lock := awkwardLock(t)
 	text := string(lock.Text())
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, saved := range map[string]string{
-		"as written": text, "CRLF and a BOM": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+		"as written": text, "UTF-16, as PowerShell redirects it": wide, "CRLF and a BOM": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
 		"tabs and blank lines": strings.ReplaceAll(text, "\n  ", "\n\n\t"), "no last newline": strings.TrimSpace(text),
 	} {
 		back, err := Parse("x.lock", []byte(saved))

@@ -12,6 +12,7 @@ import (
 	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/key"
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/charset"
 	"github.com/flow/flow/table"
 )
 
@@ -27,11 +28,14 @@ func Read(path string) (*Lock, error) {
 	return Parse(path, data)
 }
 
-// Parse reads what Text wrote, whatever an editor or a checkout did to its line ends and indents.
+// Parse reads what Text wrote, whatever an editor or a checkout did to its encoding, line ends and indents.
 func Parse(name string, data []byte) (*Lock, error) {
+	if text, err := charset.Decode(data, ""); err == nil {
+		data = text
+	}
 	p := lockParser{lock: &Lock{Vars: map[string]string{}, Checks: map[string]history.Outcome{}}}
 	number := 0
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(string(data)) {
 		number++
 		if err := p.line(strings.TrimSpace(line)); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
