@@ -16,6 +16,7 @@ type Lexicon struct {
 	// prefixes are the entries that end in "*".
 	prefixes      map[string]int
 	longestPrefix int
+	doubt         string
 }
 
 type form struct {

@@ -67,13 +67,35 @@ func ParseLexicon(data []byte) (*Lexicon, error) {
 	lexicon := &Lexicon{}
 	for i, line := range lines {
 		line, _, _ = strings.Cut(line, "#")
-		for entry := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ',' || r == ';' || r == '\t' }) {
-			if err := lexicon.addEntry(strings.TrimSpace(strings.Trim(Fold(strings.TrimSpace(entry)), `"`))); err != nil {
-				return nil, fmt.Errorf("line %d: %.60q %w", i+1, strings.TrimSpace(entry), err)
+		for typed := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ',' || r == ';' || r == '\t' }) {
+			typed = strings.TrimSpace(typed)
+			entry := strings.TrimSpace(strings.Trim(Fold(typed), `"`))
+			if err := lexicon.addEntry(entry); err != nil {
+				return nil, fmt.Errorf("line %d: %.60q %w", i+1, typed, err)
+			}
+			if stray := strayIn(entry); stray != "" && lexicon.doubt == "" {
+				lexicon.doubt = fmt.Sprintf("line %d: %.60q counts only where a text has the %q too; list bare words and phrases", i+1, typed, stray)
 			}
 		}
 	}
 	return lexicon, nil
+}
+
+// Doubt names the first entry with a bullet, quote, number or the like, which was probably not meant to be matched.
+func (l *Lexicon) Doubt() string { return l.doubt }
+
+func strayIn(entry string) string {
+	entry = strings.TrimSuffix(strings.TrimPrefix(entry, "="), "*")
+	if !strings.ContainsFunc(entry, func(r rune) bool { return r != ' ' && !unicode.IsLetter(r) }) {
+		return ""
+	}
+	first, _, _ := strings.Cut(entry, " ")
+	for i, token := range Tokens(entry) {
+		if text := token.In(entry); !strings.ContainsFunc(text, unicode.IsLetter) && (i > 0 || !isClitic(first)) {
+			return text
+		}
+	}
+	return ""
 }
 
 func (l *Lexicon) addEntry(entry string) error {

@@ -202,3 +202,27 @@ func TestASentenceThatWasMetBeforeGetsTheTaggersTags(t *testing.T) {
 		}
 	}
 }
+
+func TestEntriesWithStrayMarksAreDoubted(t *testing.T) {
+	for list, want := range map[string]string{
+		"gold\n- money": `line 2: "- money" counts only where a text has the "-" too`,
+		"1. money":      `"1"`,
+		"'money'":       `"'"`,
+		"money|gold":    `"|"`,
+		"money 0.5":     `"0.5"`,
+		`"money", =fired, terr*, well-known, didn't, 'll, n't know, o'clock, b12, señor, पैसा`: "",
+	} {
+		lexicon, err := ParseLexicon([]byte(list))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := lexicon.Doubt(); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%q: got %q, want %q", list, got, want)
+		}
+	}
+	for _, name := range LexiconNames() {
+		if doubt := BuiltinLexicon(name).Doubt(); doubt != "" {
+			t.Errorf("%s: %s", name, doubt)
+		}
+	}
+}

@@ -33,6 +33,8 @@ func (f *Feature) load(t stage.Task) (*wordLists, error) {
 		}
 		if lists.named[name].Len() == 0 {
 			t.Warn("the lexicon %s has no entries, so it counts nothing", name)
+		} else if doubt := lists.named[name].Doubt(); doubt != "" {
+			t.Warn("the lexicon %s, %s", name, doubt)
 		}
 	}
 	if f.VAD != "" {

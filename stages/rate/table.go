@@ -7,6 +7,9 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/tabular"
@@ -58,7 +61,14 @@ func (r *TableRater) rate(_ context.Context, t stage.Task, s story) (*stage.Tabl
 	if err != nil {
 		return nil, err
 	}
-	rows := file.stories[s.id]
+	rows, alike := file.rowsOf(s.id)
+	if alike != "" {
+		doubt := fmt.Sprintf("%s:%d: %s is %q, which is not %q", r.File, file.stories[alike][0].line, r.IDColumn, alike, s.id)
+		if len(rows) == 0 {
+			return nil, fmt.Errorf("%s; spell it as the corpus does", doubt)
+		}
+		t.Warn("%s, so such rows do not count for this story", doubt)
+	}
 	if len(rows) == 0 {
 		return nil, fmt.Errorf("%s has no row whose %s is %q (it has, for example, %q)", r.File, r.IDColumn, s.id, file.firstID)
 	}
@@ -89,6 +99,27 @@ type ratingsFile struct {
 	measures []string
 	stories  map[string][]rating
 	firstID  string
+	// spellings holds the ids as they are typed, by their loose form.
+	spellings map[string][]string
+}
+
+func loose(id string) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(id))), " "), ".")
+}
+
+// rowsOf also returns another id in the file, if one looks like a slip for this one.
+func (f *ratingsFile) rowsOf(id string) (rows []rating, alike string) {
+	rows = f.stories[id]
+	for _, typed := range f.spellings[loose(id)] {
+		switch {
+		case typed == id:
+		case rows == nil && norm.NFC.String(typed) == id: // accents, as a Mac's file names spell them
+			rows = f.stories[typed]
+		default:
+			alike = typed
+		}
+	}
+	return rows, alike
 }
 
 func (r *TableRater) read(t stage.Task) (*ratingsFile, error) {
@@ -118,7 +149,7 @@ func (r *TableRater) group(file *ratingsFile, rows *stage.Table, lines []int) er
 	if len(rows.Rows) == 0 {
 		return fmt.Errorf("%s has no ratings", r.File)
 	}
-	file.stories = map[string][]rating{}
+	file.stories, file.spellings = map[string][]rating{}, map[string][]string{}
 	columns := slices.Concat(file.join.columns(), file.measures)
 	for i, cells := range rows.Rows {
 		id := ""
@@ -140,6 +171,9 @@ func (r *TableRater) group(file *ratingsFile, rows *stage.Table, lines []int) er
 		}
 		if i == 0 {
 			file.firstID = id
+		}
+		if file.stories[id] == nil {
+			file.spellings[loose(id)] = append(file.spellings[loose(id)], id)
 		}
 		file.stories[id] = append(file.stories[id], row)
 	}
