@@ -163,6 +163,14 @@ func inside(path, dir string) bool {
 // Signature changes when the pipeline, or a file that it reads, may have.
 func (p *Project) Signature() string {
 	var paths []string
-	p.sources(&scope{nodes: p.Pipeline.Nodes, listings: p.List(p.Pipeline.Nodes)}, func(path, _ string) { paths = append(paths, path) })
-	return p.Pipeline.Fingerprint + snapshot.Signature(paths)
+	s := &scope{nodes: p.Pipeline.Nodes, listings: p.List(p.Pipeline.Nodes)}
+	p.sources(s, func(path, _ string) { paths = append(paths, path) })
+	signature := p.Pipeline.Fingerprint + snapshot.Signature(paths)
+	// A broken manifest lists no file, not even itself.
+	for _, node := range s.nodes {
+		if err := s.listings[node].Err; err != nil {
+			signature += err.Error()
+		}
+	}
+	return signature
 }
