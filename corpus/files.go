@@ -83,6 +83,8 @@ func (c *Corpus) excludes(prefix, name string) bool {
 func whyNoMatch(folder, pattern string, walkErr error) string {
 	entries, err := os.ReadDir(folder)
 	switch info, _ := os.Stat(resolve(folder, pattern)); {
+	case strings.Contains(pattern, `\`):
+		return "put / between folders, on every system; in a glob, a backslash escapes the next character"
 	case os.IsNotExist(err):
 		return "there is no folder " + folder
 	case err != nil:

@@ -34,6 +34,7 @@ wide "hi\n"`},
 		"no folder":      {Corpus{Glob: "text/*.txt"}, `error: files = "text/*.txt" matches nothing: there is no folder…`},
 		"a folder":       {Corpus{Glob: "texts"}, `error: files = "texts" matches nothing: it names a folder; end it in /*.txt`},
 		"a folder/":      {Corpus{Glob: "texts/"}, `error: files = "texts/" matches nothing: it names a folder; end it in /*.txt`},
+		"a backslash":    {Corpus{Glob: `texts\*.txt`}, `error: files = "texts\\*.txt" matches nothing: put / between folders…`},
 		"no source":      {Corpus{}, "error: files: a corpus needs exactly one of files, manifest, table and responses"},
 		"wrong settings": {Corpus{Glob: "a[", ID: "x", Layout: tabular.Layout{Encoding: "klingon"}}, "error: encoding: unknown encoding…\nfiles: is not a valid glob…\nid: applies only to a table"},
 	} {

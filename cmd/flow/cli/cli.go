@@ -88,6 +88,7 @@ func (a *app) main() int {
 		return 0
 	}
 	if a.command == "" {
+		a.json = a.json || slices.Contains(os.Args[1:], "--json") // parsing may have stopped short of it
 		err = engine.Usagef("%w\n`%s --help` shows the usage", err, ran.CommandPath())
 	} else if errors.Is(err, context.Canceled) {
 		err = errInterrupted
