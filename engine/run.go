@@ -37,8 +37,9 @@ type Report struct {
 	Left calls.Budget
 	// Stopped is why the run ended early.
 	Stopped error
-	// Audit compares the results with the lock, if that was asked for.
-	Audit *audit.Report
+	// Audit compares the results with the lock, if that was asked for, and OtherVars the variables.
+	Audit     *audit.Report
+	OtherVars []string
 }
 
 // OK reports whether all that was asked for was done, and holds.
@@ -130,6 +131,9 @@ func (r *running) run(ctx context.Context) (*Report, error) {
 		report.Left = r.Desk.Left()
 	}
 	if selection := r.scope.selection; selection != nil && !selection.Matched() && report.Status == history.Partial && len(selection.Globs) > 0 {
+		if example := selection.Example(); example != "" {
+			return nil, Usagef("no item's id matches %q; one id is %q", selection.Globs, example)
+		}
 		return nil, Usagef("no item's id matches %q", selection.Globs)
 	}
 	if report.Status == history.Complete {
@@ -161,6 +165,7 @@ func (r *running) attempt(ctx context.Context) (*Report, error) {
 		return report, err
 	}
 	if r.lock != nil {
+		report.OtherVars = r.lock.ChangedVars(run)
 		if report.Audit, err = r.compareWithLock(run); err != nil || report.Audit.First() != nil {
 			return report, err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/engine/history"
 	"github.com/flow/flow/engine/item"
 	"github.com/flow/flow/engine/key"
 )
@@ -49,16 +50,28 @@ type ItemDiff struct {
 type Difference struct {
 	Vars   []string    `json:"vars"`
 	Stages []StageDiff `json:"stages"`
-	Checks []string    `json:"checks"`
+	// Outputs says which files differ, as "out/means.csv changed".
+	Outputs []string `json:"outputs"`
+	Checks  []string `json:"checks"`
+	// Incomplete says that one side did not do all of its pipeline, so what it lacks is not listed.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
+
+// Empty reports whether nothing was found to differ.
+func (d Difference) Empty() bool { return len(d.Vars)+len(d.Stages)+len(d.Outputs)+len(d.Checks) == 0 }
 
 // Diff compares two locks. Up to cells differing cells are given for each of a stage's first items.
 func Diff(was, now *Lock, items, cells int) Difference {
-	d := Difference{Vars: changedEntries(was.Vars, now.Vars), Checks: changedEntries(was.Checks, now.Checks), Stages: []StageDiff{}}
+	d := Difference{
+		Vars: changedEntries(was.Vars, now.Vars), Stages: []StageDiff{}, Outputs: changedOutputs(was, now),
+		Checks: changedEntries(was.checksKnownTo(now), now.checksKnownTo(was)), Incomplete: was.Incomplete || now.Incomplete,
+	}
 	for _, s := range now.Stages {
 		old := was.stage(s.Name)
 		if old == nil {
-			d.Stages = append(d.Stages, StageDiff{Name: s.Name, Change: Added})
+			if !was.Incomplete {
+				d.Stages = append(d.Stages, StageDiff{Name: s.Name, Change: Added})
+			}
 			continue
 		}
 		diff := StageDiff{Name: s.Name, Change: Changed, Recipe: key.Texts(recipeChanges(old, s))}
@@ -78,12 +91,44 @@ func Diff(was, now *Lock, items, cells int) Difference {
 		}
 	}
 	for _, s := range was.Stages {
-		if now.stage(s.Name) == nil {
+		if now.stage(s.Name) == nil && !now.Incomplete {
 			d.Stages = append(d.Stages, StageDiff{Name: s.Name, Change: Removed})
 		}
 	}
 	return d
 }
+
+// checksKnownTo leaves out the checks that the other side may not have come to.
+func (l *Lock) checksKnownTo(other *Lock) map[string]history.Outcome {
+	checks := maps.Clone(l.Checks)
+	maps.DeleteFunc(checks, func(name string, _ history.Outcome) bool { return other.Incomplete && other.Checks[name] == "" })
+	return checks
+}
+
+// changedOutputs goes by path, since a block's name is not in its files.
+func changedOutputs(was, now *Lock) []string {
+	changes := []string{}
+	for _, o := range now.Outputs {
+		switch old := was.outputAt(o.Path); {
+		case old == nil && !was.Incomplete:
+			changes = append(changes, o.Path+" "+string(Added))
+		case old != nil && !old.Unwritten && !o.Unwritten:
+			var files StageDiff
+			if files.add("", old.Files, o.Files); len(files.Items) > 0 {
+				changes = append(changes, o.Path+" "+string(Changed))
+			}
+		}
+	}
+	for _, o := range was.Outputs {
+		if now.outputAt(o.Path) == nil && !now.Incomplete {
+			changes = append(changes, o.Path+" "+string(Removed))
+		}
+	}
+	return changes
+}
+
+// ChangedVars says how a run's variables differ from the lock's.
+func (l *Lock) ChangedVars(run *history.Run) []string { return changedEntries(l.Vars, run.Vars) }
 
 func changedEntries[T ~string](was, now map[string]T) []string {
 	names := slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now)))

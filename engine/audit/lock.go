@@ -22,6 +22,8 @@ type Lock struct {
 	Stages  []*Stage
 	Outputs []*Output
 	Checks  map[string]history.Outcome
+	// Incomplete says that it stands for a run that failed, stopped or left something out.
+	Incomplete bool
 	// Values, if set, may hold the values that the lock only names.
 	Values store.Reader
 }
@@ -65,6 +67,8 @@ type Item struct {
 type Output struct {
 	Name, Path string
 	Files      []Item
+	// Unwritten says that the run could not make its files. A lock file has no such output.
+	Unwritten bool
 }
 
 // A Pin is the first half of a digest.
@@ -78,6 +82,7 @@ func (p Pin) String() string { return hex.EncodeToString(p[:]) }
 // FromRun returns the digests of a run, whose collections and values are in st.
 func FromRun(run *history.Run, st store.Reader) (*Lock, error) {
 	lock := &Lock{Flow: run.Flow, Commit: run.Commit, Vars: run.Vars, Given: run.Given, Values: st, Checks: map[string]history.Outcome{}}
+	lock.Incomplete = run.Status != history.Complete
 	for _, s := range run.Stages {
 		pinned, err := pinStage(s, st)
 		if err != nil {
@@ -86,7 +91,7 @@ func FromRun(run *history.Run, st store.Reader) (*Lock, error) {
 		lock.Stages = append(lock.Stages, pinned)
 	}
 	for _, o := range run.Outputs {
-		pinned := &Output{Name: o.Name, Path: o.Path}
+		pinned := &Output{Name: o.Name, Path: o.Path, Unwritten: o.Error != ""}
 		for _, file := range o.Files {
 			pinned.Files = append(pinned.Files, Item{ID: file.Name, Digest: PinOf(file.Digest)})
 		}
@@ -180,6 +185,10 @@ func (l *Lock) stage(name string) *Stage {
 
 func (l *Lock) output(name string) *Output {
 	return named(l.Outputs, name, func(o *Output) string { return o.Name })
+}
+
+func (l *Lock) outputAt(path string) *Output {
+	return named(l.Outputs, path, func(o *Output) string { return o.Path })
 }
 
 func (s *Stage) result(name string) *Result {

@@ -24,20 +24,16 @@ func (j *judge) outputs() []*Finding {
 		findings = append(findings, j.output(o, j.now.Outputs[i]))
 	}
 	for _, o := range j.Baseline.Outputs {
-		if j.now.output(o.Name) == nil && j.outputAt(j.now, o.Path) == nil {
+		if j.now.output(o.Name) == nil && j.now.outputAt(o.Path) == nil {
 			findings = append(findings, &Finding{Name: o.Name, Verdict: InputChanged, Reason: "it is no longer in the pipeline"})
 		}
 	}
 	return findings
 }
 
-func (j *judge) outputAt(lock *Lock, at string) *Output {
-	return named(lock.Outputs, at, func(o *Output) string { return o.Path })
-}
-
 func (j *judge) output(o *history.Output, now *Output) *Finding {
 	f := &Finding{Name: o.Name}
-	was := cmp.Or(j.Baseline.output(o.Name), j.outputAt(j.Baseline, o.Path))
+	was := cmp.Or(j.Baseline.output(o.Name), j.Baseline.outputAt(o.Path))
 	if was == nil {
 		f.Verdict, f.Reason = InputChanged, "it is new since the baseline"
 		return f

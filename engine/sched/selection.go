@@ -26,6 +26,15 @@ type Selection struct {
 	Gathers func(*lang.Node) bool
 
 	matched atomic.Bool
+	example atomic.Pointer[string]
+}
+
+// Example is an id that there was to choose from, or empty.
+func (s *Selection) Example() string {
+	if id := s.example.Load(); id != nil {
+		return *id
+	}
+	return ""
 }
 
 // Matched reports whether any item was chosen.
@@ -36,6 +45,9 @@ func (s *Selection) gathers(node *lang.Node) bool { return s == nil || s.Gathers
 func (s *Selection) choose(ids []string) map[string]bool {
 	// What was gathered from everything has no id to choose by.
 	chosen := map[string]bool{"": true}
+	if len(ids) > 0 && ids[0] != "" {
+		s.example.CompareAndSwap(nil, new(ids[0]))
+	}
 	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" || !s.matches(id) })
 	if s.Sample {
 		draws := make(map[string]float64, len(ids))

@@ -118,7 +118,10 @@ func diffSide(place engine.Place, book *history.Book, side string) (_ *audit.Loc
 }
 
 func (a *app) printDiff(diff diffDocument, shownItems int) {
-	if len(diff.Vars)+len(diff.Stages)+len(diff.Checks) == 0 {
+	if diff.Incomplete {
+		a.err.Warnf("not all of the pipeline was run, so only what both %s and %s have is compared", diff.From, diff.To)
+	}
+	if diff.Empty() {
 		a.out.Printf("Nothing differs between %s and %s.", diff.From, diff.To)
 		return
 	}
@@ -149,6 +152,9 @@ func (a *app) printDiff(diff diffDocument, shownItems int) {
 		if more := len(s.Items) - shownItems; more > 0 {
 			line("  and %s more", console.Number(more))
 		}
+	}
+	for _, change := range diff.Outputs {
+		line("output %s", change)
 	}
 	for _, change := range diff.Checks {
 		line("check %s", change)

@@ -116,7 +116,11 @@ func (a *app) reportProblems(report *engine.Report) {
 	}
 	if report.Audit != nil && report.Audit.First() != nil {
 		first := report.Audit.First()
-		a.err.Errorf("%s is not as it is locked (%s), so no output was written\n%s", first.Name, first.Verdict, remarks(first))
+		text := remarks(first)
+		if len(report.OtherVars) > 0 {
+			text += "\nthe variables are not the lock's, and --var sets them: " + console.Printable(audit.Brief(report.OtherVars))
+		}
+		a.err.Errorf("%s is not as it is locked (%s), so no output was written\n%s", first.Name, first.Verdict, text)
 	}
 	if report.Stopped != nil && !errors.Is(report.Stopped, errInterrupted) {
 		a.err.Errorf("%v", report.Stopped)

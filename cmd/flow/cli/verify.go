@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,7 +90,7 @@ An archive from "flow export" is audited offline, and its commands are shown and
 	return cmd
 }
 
-// lockedPipelines finds those at any depth, outside hidden folders, and warns of locks that have none.
+// lockedPipelines finds those at any depth, outside hidden folders, and warns of what it passes over.
 func (a *app) lockedPipelines() []string {
 	var files []string
 	locks, _ := doublestar.Glob(os.DirFS("."), "**/*.lock", doublestar.WithNoHidden(), doublestar.WithNoFollow()) // the pattern is valid
@@ -100,6 +101,9 @@ func (a *app) lockedPipelines() []string {
 		} else if _, err := audit.Read(lock); err == nil { // other programs have locks too
 			a.err.Warnf("%s is not audited, since there is no %s", lock, file)
 		}
+	}
+	if own, err := onlyPipeline("."); err == nil && len(files) > 0 && !slices.Contains(files, own) {
+		a.err.Warnf("%s is not audited, since it has no lock; the audit is of %s", own, audit.Brief(files))
 	}
 	return files
 }

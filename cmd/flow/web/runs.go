@@ -116,12 +116,16 @@ func (v *view) difference(was, now *audit.Lock, from, to string) {
 		d = audit.Diff(was, now, items, cells)
 		return nil
 	})
-	if len(d.Vars)+len(d.Stages)+len(d.Checks) == 0 {
+	if d.Incomplete {
+		v.note("Not all of the pipeline was run, so only what both have is compared.")
+	}
+	if d.Empty() {
 		v.paragraph("good", say("Nothing differs between %s and %s.", from, to))
 		return
 	}
 	v.paragraph("", say("From %s to %s:", from, to))
 	v.verbatim("Variables", strings.Join(d.Vars, "\n"))
+	v.verbatim("Outputs", strings.Join(d.Outputs, "\n"))
 	v.verbatim("Checks", strings.Join(d.Checks, "\n"))
 	for _, s := range d.Stages {
 		v.add("subsection", shortName(s.Name))
