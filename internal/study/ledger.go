@@ -129,7 +129,7 @@ func (l Ledger) start(line *Line, earlier *Sitting) error {
 	case len(line.Steps) == 0:
 		return errors.New("this sitting has no steps")
 	case earlier != nil && !reflect.DeepEqual(&earlier.Line, line):
-		return fmt.Errorf("another line starts another sitting of %s", line.Rater)
+		return fmt.Errorf("another line starts another sitting of %s, who began again in another copy of the file; keep the lines of one sitting", line.Rater)
 	case earlier != nil:
 		return nil
 	case l[line.Study] == nil:

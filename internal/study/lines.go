@@ -24,11 +24,14 @@ func Whole(data []byte) []byte {
 	if bytes.IndexByte(last, 0) >= 0 {
 		return data[:start]
 	}
-	var value json.RawMessage
-	if last[len(last)-1] != '\n' && errors.Is(json.NewDecoder(bytes.NewReader(last)).Decode(&value), io.ErrUnexpectedEOF) {
+	if last[len(last)-1] != '\n' && cutShort(last) {
 		return data[:start]
 	}
 	return data
+}
+
+func cutShort(line []byte) bool {
+	return errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
 }
 
 // EachLine decodes a file's lines, and puts the file's name and the line's number before any error.
@@ -63,6 +66,14 @@ func decode(text []byte, line any) error {
 		return errors.New("these lines end with CR alone; save the file with LF or CRLF")
 	case err != nil && text[0] == '[':
 		return errors.New("this starts a JSON array, and the file must have one object on each line")
+	case err != nil && bytes.IndexAny(text, "<=>|") == 0 && bytes.HasPrefix(text, bytes.Repeat(text[:1], 7)):
+		return errors.New("this line marks a conflict in git; delete the marks and keep the lines of both sides")
+	case err != nil && bytes.Contains(text[1:], []byte(`{"v":`)):
+		return errors.New(`two lines have run together, as when files are joined; put a line break before the last {"v":`)
+	case err != nil && string(text) == "{":
+		return errors.New("this object is spread over several lines, and the file must have one object on each line")
+	case err != nil && cutShort(text):
+		return errors.New("this line is unfinished; if a crash cut it short, it was never acknowledged, so delete it")
 	case err != nil:
 		return inPlainWords(err)
 	case head.Version > Version:

@@ -103,7 +103,11 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	for file, want := range map[string]string{
 		edited(`"v":1`, `"v":2`):                       "f:2: this line has version 2",
 		edited(`"v":1,`, ""):                           `f:2: this line has no "v"`,
-		edited(`}}`, "}"):                              "f:2: this line is not a JSON object",
+		edited(`}}`, "}"):                              "f:2: this line is unfinished",
+		start + "<<<<<<< HEAD\n" + response:            "f:2: this line marks a conflict in git",
+		strings.TrimSpace(start) + response:            "f:1: two lines have run together",
+		start[:30] + start:                             "f:1: two lines have run together",
+		"{\n" + start[1:]:                              "f:1: this object is spread over several lines",
 		edited(`2.5`, `"high"`):                        "f:2: an answer in this line is not a number",
 		edited(`"order":1`, `"order":2`):               "f:2: the sitting of r has no step 2",
 		edited(`é`, `e`):                               "f:2: this is not what r was dealt",

@@ -45,7 +45,7 @@ The verdicts are the last run's, and a sitting that has ended since is unscreene
 			if len(studies) == 0 {
 				return errors.New("no run of this pipeline has given a study; `flow run` makes one that it declares")
 			}
-			rows, err := study.Participants(studies)
+			rows, err := study.Participants(studies, a.err.Warnf)
 			if err != nil {
 				return err
 			}

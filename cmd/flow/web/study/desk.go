@@ -18,6 +18,7 @@ import (
 // A desk keeps the sittings of one file of responses.
 type desk struct {
 	path string
+	warn func(error)
 
 	mu                      sync.Mutex
 	lock                    *flock.Flock
@@ -62,6 +63,9 @@ func (k *desk) open() error {
 	k.ledger, k.roster = study.Ledger{}, roster{}
 	if k.responses, err = openJournal(k.path, 0o666, k.ledger.Read); err == nil {
 		k.participants, err = openJournal(study.RosterPath(k.path), 0o600, k.roster.read)
+	}
+	if err == nil {
+		k.warn(k.roster.lost(k.ledger, k.path))
 	}
 	return err
 }
@@ -156,4 +160,19 @@ func (r roster) read(name string, data []byte) error {
 		r[enrolment{line.Study, line.Participant}] = line.Rater
 		return nil
 	})
+}
+
+// lost notices a file of responses that was moved, or put back to an older copy. Git leaves the roster alone.
+func (r roster) lost(ledger study.Ledger, path string) error {
+	count := 0
+	for who, rater := range r {
+		if ledger[who.study][rater] == nil {
+			count++
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s has no sitting of %d of the %d participants in %s; if it was moved or replaced by an older copy, put its lines back before they begin again",
+		path, count, len(r), study.RosterPath(filepath.Base(path)))
 }

@@ -77,7 +77,8 @@ func inRun(st store.Reader, run *history.Run, name, dir string) (*Study, error) 
 			continue
 		}
 		trace, err := history.Load[history.Trace](st, source.Trace)
-		if err != nil || len(trace) != 1 {
+		// A corpus that failed as a whole has a task too, which names no file.
+		if err != nil || len(trace) != 1 || trace[0].Origin == "" {
 			return nil, fmt.Errorf("the last run could not read %s", source.Name)
 		}
 		if s.File = filepath.FromSlash(trace[0].Origin); !filepath.IsAbs(s.File) {

@@ -87,7 +87,7 @@ func (h *Host) warn(err error) {
 }
 
 func (h *Host) desk(s *Study) *desk {
-	found, _ := h.desks.LoadOrStore(s.File, &desk{path: s.File})
+	found, _ := h.desks.LoadOrStore(s.File, &desk{path: s.File, warn: h.warn})
 	return found.(*desk)
 }
 

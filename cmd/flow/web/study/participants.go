@@ -15,12 +15,15 @@ import (
 )
 
 // Participants lists who has begun each study, by the id of their link, with the verdict of the last run. It changes no file.
-func Participants(studies []*Study) (*table.Table, error) {
+func Participants(studies []*Study, warn func(format string, args ...any)) (*table.Table, error) {
 	rows := table.New("study", "participant", "rater", "began", "answered", "pages", "status", "reason")
-	for _, s := range studies {
+	for i, s := range studies {
 		ledger, names, ids := study.Ledger{}, roster{}, map[string]any{}
 		if err := errors.Join(readWhole(s.File, ledger.Read), readWhole(study.RosterPath(s.File), names.read)); err != nil {
 			return nil, err
+		}
+		if err := names.lost(ledger, s.File); err != nil && !slices.ContainsFunc(studies[:i], func(other *Study) bool { return other.File == s.File }) {
+			warn("%v", err)
 		}
 		for who, rater := range names {
 			ids[rater] = who.participant
