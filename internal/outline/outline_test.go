@@ -9,24 +9,45 @@ import (
 const canonical = "# The flood\n- Rain\n  - The river rises\n  - Ada leaves\n- Return\n  - She rebuilds\n"
 
 var spellings = map[string]string{
-	"canonical":   canonical,
-	"tabs":        "The flood\n\t- Rain\n\t\t- The river rises\n\t\t- Ada leaves\n\t- Return\n\t\t- She rebuilds",
-	"four spaces": "\uFEFFTopic: The flood\r\n\r\n* Rain\r\n    * The river rises\r\n    + Ada leaves\r\n\r\n* Return  \r\n    • She rebuilds\r\n",
-	"ragged":      "The flood\n- Rain\n    - The river rises\n   - Ada leaves\n- Return\n - She rebuilds\n",
-	"numbers":     "The flood\n=====\n1. Rain\n1.1 The river rises\n1.2. Ada leaves\n2. Return\n2.1 She rebuilds\n",
-	"mixed":       "**The flood**\n**1. Rain**\n- The river rises\n- Ada leaves\n2) **Return**\n- She rebuilds\n",
-	"letters":     "The flood\nI. Rain\nA. The river rises\nB. Ada leaves\nII. Return\nA. She rebuilds\n",
-	"headings":    "Here is the outline:\n\n# The flood\n\n## Rain\n- The river rises\n- Ada leaves\n\n---\n## Return\n### She rebuilds\n",
-	"fence":       "Sure!\n```markdown\n" + canonical + "```\nI hope that helps.",
-	"bare":        "The flood\n  Rain\n    The river rises\n    Ada leaves\n  Return\n    She rebuilds\n",
-	"bare peers":  "The flood\nRain\n- The river rises\n- Ada leaves\nReturn\n- She rebuilds\n",
-	"wrapped":     "# The flood\r- Rain\r  - The river\r    rises\r  - Ada leaves\r  -\r- Return\r  - She rebuilds",
+	"canonical":    canonical,
+	"tabs":         "The flood\n\t- Rain\n\t\t- The river rises\n\t\t- Ada leaves\n\t- Return\n\t\t- She rebuilds",
+	"four spaces":  "\uFEFFTopic: The flood\r\n\r\n* Rain\r\n    * The river rises\r\n    + Ada leaves\r\n\r\n* Return  \r\n    • She rebuilds\r\n",
+	"ragged":       "The flood\n- Rain\n    - The river rises\n   - Ada leaves\n- Return\n - She rebuilds\n",
+	"numbers":      "The flood\n=====\n1. Rain\n1.1 The river rises\n1.2. Ada leaves\n2. Return\n2.1 She rebuilds\n",
+	"mixed":        "**The flood**\n**1. Rain**\n- The river rises\n- Ada leaves\n2) **Return**\n- She rebuilds\n",
+	"letters":      "The flood\nI. Rain\nA. The river rises\nB. Ada leaves\nII. Return\nA. She rebuilds\n",
+	"headings":     "Here is the outline:\n\n# The flood\n\n## Rain\n- The river rises\n- Ada leaves\n\n---\n## Return\n### She rebuilds\n",
+	"fence":        "Sure!\n```markdown\n" + canonical + "```\nI hope that helps.",
+	"bare":         "The flood\n  Rain\n    The river rises\n    Ada leaves\n  Return\n    She rebuilds\n",
+	"bare peers":   "The flood\nRain\n- The river rises\n- Ada leaves\nReturn\n- She rebuilds\n",
+	"Word":         "The flood\r\n•\tRain\r\no\tThe river rises\r\no\tAda leaves\r\n\uf0b7\tReturn\r\n\uf0a7\tShe rebuilds\r\n",
+	"Word as text": "The flood\n* Rain\no The river rises\no Ada leaves\n·    Return\n    §  She rebuilds\n",
+	"Google Docs":  "The flood\n● Rain\n○ The river rises\n○ Ada leaves\n● Return\n■ She rebuilds\n",
+	"Roman":        "The flood\na.\tRain\ni.\tThe river rises\nii.\tAda leaves\nb.\tReturn\ni.\tShe rebuilds\n",
+	"I after H":    "The flood\nH. Rain\n1. The river rises\n2. Ada leaves\nI. Return\n1. She rebuilds\n",
+	"no space":     "# The flood\n- Rain\n  -The river rises\n  - Ada leaves\n-Return\n  •She rebuilds\n",
+	"wide spaces":  "# The flood\n- Rain\n\u3000- The river rises\n\u2003- Ada leaves\n- Return\n\u00a0- She rebuilds\n",
+	"comment":      "<!-- mine -->\n# The flood\n<!-- act 1 -->\n- Rain\n  - The river rises\n  - Ada leaves\n- Return\n  - She rebuilds\n",
+	"late fence":   "# The flood\n- Rain\n```\n  - The river rises\n  - Ada leaves\n```\n- Return\n  - She rebuilds\n",
+	"wrapped":      "# The flood\r- Rain\r  - The river\r    rises\r  - Ada leaves\r  -\r- Return\r  - She rebuilds",
 }
 
 func TestSpellingsGiveOneForm(t *testing.T) {
 	for name, text := range spellings {
 		if plan, err := Parse(text); err != nil || plan.String() != canonical {
 			t.Errorf("%s: %v\n%v", name, err, plan)
+		}
+	}
+}
+
+func TestTextThatLooksLikeAMarkerIsKept(t *testing.T) {
+	for text, want := range map[string]string{
+		"- Chove, e\n  o rio sobe\n":   "- Chove, e o rio sobe\n",
+		"- It falls to\n  -5 by § 3\n": "- It falls to -5 by § 3\n",
+		"- o A\n- -b\n- <!-- c -->\n":  "- o A\n- -b\n- <!-- c -->\n",
+	} {
+		if plan, err := Parse(text); err != nil || plan.String() != want {
+			t.Errorf("%q: %v\n%v", text, err, plan)
 		}
 	}
 }

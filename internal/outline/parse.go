@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // ErrEmpty means that a text holds no node.
@@ -22,14 +24,41 @@ type written struct {
 const (
 	plain   = "plain"
 	heading = "heading"
+	dotted  = "dotted"
 	// Headings stand to the left of any other line, and the higher ones farthest.
 	headingIndent = -7
 	tabStop       = 4
 )
 
-var marker = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\*\*)?(?:(#{1,6})|([-*+•◦▪–—])|(\d{1,3}(?:\.\d{1,3})+)\.?|\(?(\d{1,3})[.)]|\(?([IVX]+)[.)]|\(?([A-Z])[.)]|\(?([a-z]|[ivx]+)[.)])(?:[\s\p{Zs}]+|$)`)
+// markers lists what may open a line, by style. Word processors tell levels apart by the bullet alone, and
+// Word's reach plain text as letters, or as the code points of its symbol fonts.
+var markers = sync.OnceValue(func() []marker {
+	const space = `(?:[\s\p{Zs}]+|$)`
+	// A sign that may be part of the text is a bullet only before a gap or a capital.
+	const gap = `(?:\t|\p{Zs}{2}|\p{Zs}(\p{Lu}))`
+	var all []marker
+	for _, m := range [][2]string{
+		{heading, `#{1,6}` + space},
+		{"solid", `[-*+–—·•●‣⁃\x{f0b7}]` + space + `|[-•](\p{L})`},
+		{"hollow", `[◦○]` + space + `|o` + gap},
+		{"square", `[▪■□◆❖►➢➤\x{f020}-\x{f0ff}]` + space + `|§` + gap},
+		{dotted, `\d{1,3}(?:\.\d{1,3})+\.?` + space},
+		{"number", `\(?\d{1,3}[.)]` + space},
+		{"ROMAN", `\(?[IVX]+[.)]` + space},
+		{"roman", `\(?[ivx]+[.)]` + space},
+		{"LETTER", `\(?[A-Z][.)]` + space},
+		{"letter", `\(?[a-z][.)]` + space},
+	} {
+		all = append(all, marker{m[0], regexp.MustCompile(`^(?:\*\*)?(?:` + m[1] + `)`)})
+	}
+	return all
 })
+
+// A marker's pattern may have one group, at which the line's text begins.
+type marker struct {
+	style   string
+	pattern *regexp.Regexp
+}
 
 // Parse reads an outline as models and people write them: with dashes, stars, numbers,
 // letters, Markdown headings or bare indentation, and perhaps inside a code fence.
@@ -62,18 +91,11 @@ func Parse(text string) (*Plan, error) {
 
 func readLines(text string) []written {
 	raw := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF")), "\n")
-	isFence := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "```") }
-	if start := slices.IndexFunc(raw, isFence); start >= 0 {
-		raw = raw[start+1:]
-		if end := slices.IndexFunc(raw, isFence); end >= 0 {
-			raw = raw[:end]
-		}
-	}
 	var lines []written
 	var pieces [][]string
-	wraps := false
-	for _, source := range raw {
-		line := readLine(source)
+	wraps, letters := false, map[string]bool{}
+	for _, source := range unfenced(raw) {
+		line := readLine(source, letters)
 		switch {
 		case line.text == "":
 			wraps = false
@@ -90,24 +112,62 @@ func readLines(text string) []written {
 	return lines
 }
 
-func readLine(source string) written {
-	rest := strings.TrimLeft(source, " \t\u00a0")
+// unfenced returns what a code fence holds, unless the list has begun before it.
+func unfenced(raw []string) []string {
+	isFence := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "```") }
+	isListed := func(line string) bool {
+		style := readLine(line, map[string]bool{}).style
+		return style != plain && style != heading
+	}
+	start := slices.IndexFunc(raw, isFence)
+	if start < 0 || slices.ContainsFunc(raw[:start], isListed) {
+		return slices.DeleteFunc(raw, isFence)
+	}
+	raw = raw[start+1:]
+	if end := slices.IndexFunc(raw, isFence); end >= 0 {
+		raw = raw[:end]
+	}
+	return raw
+}
+
+// readLine keeps in next the letters that would go on with a list, since i after h is no Roman numeral.
+func readLine(source string, next map[string]bool) written {
+	rest := strings.TrimLeftFunc(source, unicode.IsSpace)
 	line := written{style: plain}
 	for _, space := range source[:len(source)-len(rest)] {
 		if line.indent++; space == '\t' {
 			line.indent = (line.indent + tabStop - 1) / tabStop * tabStop
 		}
 	}
-	if found := marker().FindStringSubmatch(rest); found != nil {
-		rest = rest[len(found[0]):]
-		group := slices.IndexFunc(found[1:], func(s string) bool { return s != "" })
-		if line.style = fmt.Sprint(group, strings.Count(found[3], ".")); found[1] != "" {
-			line.style, line.indent = heading, headingIndent+len(found[1])
+	for _, m := range markers() {
+		found := m.pattern.FindStringSubmatchIndex(rest)
+		if found == nil {
+			continue
 		}
-	} else if strings.Trim(rest, "-=_* \t") == "" {
-		rest = "" // a rule, or a heading's underline
+		mark := strings.Trim(strings.TrimSpace(rest[:found[1]]), "*(.)")
+		if strings.EqualFold(m.style, "roman") && next[mark] {
+			continue
+		}
+		switch line.style = m.style; strings.ToLower(m.style) {
+		case heading:
+			line.indent = headingIndent + len(mark)
+		case dotted:
+			line.style += strconv.Itoa(strings.Count(mark, "."))
+		case "letter":
+			next[mark], next[string(rune(mark[0]+1))] = false, true
+		}
+		if len(found) > 2 && found[2] >= 0 {
+			found[1] = found[2]
+		}
+		line.text = Tidy(rest[found[1]:])
+		return line
 	}
-	line.text = Tidy(rest)
+	rest = strings.TrimSpace(rest)
+	isComment := strings.HasPrefix(rest, "<!--") && strings.HasSuffix(rest, "-->")
+	isRule := strings.Trim(rest, "-=_* \t") == "" // or a heading's underline
+	if !isComment && !isRule {
+		line.text = Tidy(rest)
+	}
 	return line
 }
 

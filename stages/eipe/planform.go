@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/expr"
 	"github.com/flow/flow/internal/outline"
 )
 
@@ -74,11 +75,18 @@ func checkPlanFor(request stage.Request, subject string) func(stage.Reply) error
 
 // planOf reads an item that is an outline.
 func planOf(item stage.Item) (*outline.Plan, error) {
-	source, err := item.Value.Text()
+	if item.Value.Type() == stage.TableType {
+		return nil, errors.New("expected an outline as text, got a table")
+	}
+	source, err := item.Value.Bytes()
+	if err == nil {
+		// With clean = false, a corpus leaves a file as it was saved.
+		source, err = expr.Text(source)
+	}
 	if err != nil {
 		return nil, err
 	}
-	plan, err := outline.Parse(source)
+	plan, err := outline.Parse(string(source))
 	if errors.Is(err, outline.ErrEmpty) {
 		err = fmt.Errorf("%w: write each on a line of its own, and read outline files in a corpus with clean = false", err)
 	}
