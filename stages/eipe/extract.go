@@ -73,7 +73,7 @@ func (e *Extract) Validate() error {
 
 // Probe implements stage.Prober.
 func (e *Extract) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
-	return e.probe(files)
+	return e.probeShowing(files, map[string]string{"filter": "text", "answer": "plan", "refine": "plan"})
 }
 
 // An extraction is the work on one narrative.

@@ -74,7 +74,7 @@ func (j *Judge) Validate() error {
 
 // Probe implements stage.Prober.
 func (j *Judge) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
-	return j.probe(files)
+	return j.probeShowing(files, map[string]string{"judge": "second"})
 }
 
 const tie = rubric.Tie
