@@ -131,6 +131,22 @@ module "arm" {
   out       = "${local.out}/${each.key}"
 }
 
+locals {
+  planners = [for name, arm in local.arms : name if can(arm.strategy)]
+  # Hidden files and editors' backups are no plans.
+  unread = [
+    for f in fileset(var.overrides, "**/*") : f
+    if !can(regex("^(${join("|", local.planners)})/.*\\.(md|txt)$|(^|/)(\\.|~\\$|README)|(~|#|\\.bak)$", f))
+  ]
+}
+
+check "overrides" {
+  enabled = length(local.unread) > 0
+
+  condition = length(local.unread) == 0
+  message   = "An edited plan is PLANNER/TOPIC.md or .txt, and the planners are ${join(", ", local.planners)}. These are not read: ${join(", ", local.unread)}."
+}
+
 module "verdicts" {
   source = "modules/eipe-verdicts.hcl"
   comparisons = [

@@ -41,7 +41,9 @@ locals {
   planned = var.arm.strategy != null && !var.arm.whole
   tuned   = var.arm.strategy == "finetune"
   planner = coalesce(var.arm.model, var.model)
-  edited  = var.overrides == null ? [] : fileset(var.overrides, "**/*.{md,txt}")
+
+  # As in a corpus, hidden files and those that Office keeps beside an open one do not count.
+  edited = var.overrides == null ? [] : [for f in fileset(var.overrides, "**/*.{md,txt}") : f if !can(regex("(^|/)(\\.|~\\$)", f))]
 }
 
 stage "learn" "planner" {
