@@ -27,7 +27,7 @@ const defaultDemonstrations = 20
 func LearnKind() stage.Kind {
 	return stage.Kind{
 		Name:    "learn",
-		Version: 1,
+		Version: 2,
 		Summary: "Make a planner from plans.",
 		Doc:     "A planner is a prompt, with what it has learnt from the plans. `infer` uses it. See [EIPE-text](eipe.md#learn).",
 		New: func() stage.Stage {
