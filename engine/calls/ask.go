@@ -203,7 +203,11 @@ func (q *question) judge(raw llm.Reply) stage.Reply {
 
 	var invalid error
 	if q.schema != nil {
-		reply.JSON, invalid = q.schema.Find(reply.Text)
+		if reply.JSON, invalid = q.schema.Find(reply.Text); invalid != nil && q.request.Mend {
+			if mended, err := q.schema.FindMended(reply.Text); err == nil {
+				reply.JSON, invalid = mended, nil
+			}
+		}
 	}
 	switch {
 	case raw.Finish == llm.Filtered:

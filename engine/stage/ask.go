@@ -50,7 +50,7 @@ type Scorer interface {
 	Score(ids []int32, from int) ([]float32, error)
 }
 
-// A Request is one question to a chat model. All but Attempts and Check is in its record's key.
+// A Request is one question to a chat model. All but Attempts, Mend and Check is in its record's key.
 type Request struct {
 	// System may be empty. History holds earlier turns, if any, and Prompt is the user's last.
 	System  string
@@ -69,6 +69,8 @@ type Request struct {
 
 	// Attempts bounds how often the question is put while the replies are invalid; 0 means DefaultAttempts.
 	Attempts int
+	// Mend takes a reply that is off the schema only in letter case, or in quotes around a number or a truth value.
+	Mend bool
 	// Check may refuse a reply that met the schema. The model is shown the error when it is asked again.
 	// It is called from any goroutine, and must depend on nothing but the reply.
 	Check func(Reply) error

@@ -223,9 +223,12 @@ func (c *compiler) templateJoin(e *hclsyntax.TemplateJoinExpr) step {
 	}
 }
 
+// ErrNullInString is what a template gives for a missing cell.
+var ErrNullInString = errors.New("null cannot stand in a string; give it a fallback with coalesce()")
+
 func interpolate(value any) (string, error) {
 	if value == nil {
-		return "", errors.New("null cannot stand in a string; give it a fallback with coalesce()")
+		return "", ErrNullInString
 	}
 	text, err := String(value)
 	if err != nil {

@@ -39,11 +39,16 @@ const maxStarts = 32
 // Find returns the document in text that meets the schema, whatever fences, prose
 // or spare braces surround it. Of several it takes the last, as a model's final word.
 func (s *Schema) Find(text string) (json.RawMessage, error) {
+	return s.find(text, func(document []byte) []byte { return document })
+}
+
+func (s *Schema) find(text string, mend func([]byte) []byte) (json.RawMessage, error) {
 	if whole := Unfence(text); isJSON(whole) {
-		if err := s.Check([]byte(whole)); err != nil {
+		document := mend([]byte(whole))
+		if err := s.Check(document); err != nil {
 			return nil, err
 		}
-		return json.RawMessage(whole), nil
+		return document, nil
 	}
 	var found json.RawMessage
 	problem, longest := errors.New("it holds no JSON"), 0
@@ -57,7 +62,7 @@ func (s *Schema) Find(text string) (json.RawMessage, error) {
 			text = text[start+1:]
 			continue
 		}
-		text = text[start+len(document):]
+		text, document = text[start+len(document):], mend(document)
 		if err := s.Check(document); err == nil {
 			found = document
 		} else if len(document) > longest {

@@ -50,6 +50,26 @@ func TestABrokenBoundIsPutInPlainNumbers(t *testing.T) {
 	}
 }
 
+func TestSlipsOfSpellingAreMended(t *testing.T) {
+	schema, err := CompileSchema([]byte(`{"type":"object","additionalProperties":false,"$defs":{"t":{"enum":["billing","US","us"]}},"properties":{
+		"team":{"anyOf":[{"$ref":"#/$defs/t"},{"type":"null"}]},"n":{"type":"integer","maximum":5},"b":{"type":"boolean"},
+		"s":{"type":"string"},"l":{"type":"array","items":{"enum":[1,2]}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for reply, want := range map[string]string{
+		`{"team":" Billing"}`:                 `{"team":"billing"}`,
+		`So: {"N":"3","s":"007","b":"True"}.`: `{"b":true,"n":3,"s":"007"}`,
+		`{"l":["2",1],"s":"4","team":"US"}`:   `{"l":[2,1],"s":"4","team":"US"}`,
+		`{"team":"Us"}`:                       "", `{"team":"bill"}`: "", `{"team":"null"}`: "", `{"n":"6"}`: "", `{"n":"3.5"}`: "", `{"n":"3/5"}`: "",
+		`{"n":1,"N":2}`: "", `{"b":"yes"}`: "", `{"other":1}`: "",
+	} {
+		if got, _ := schema.FindMended(reply); string(got) != want {
+			t.Errorf("%s became %s", reply, got)
+		}
+	}
+}
+
 func TestPacer(t *testing.T) {
 	for name, c := range map[string]struct {
 		requests, tokens int

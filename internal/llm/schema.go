@@ -18,6 +18,7 @@ import (
 // A Schema checks replies. It never fetches a $ref.
 type Schema struct {
 	resolved *jsonschema.Resolved
+	source   gjson.Result
 }
 
 // CompileSchema reads a JSON Schema of draft 2020-12 or 7.
@@ -41,7 +42,7 @@ func CompileSchema(source []byte) (*Schema, error) {
 	if name, found := unknownType(gjson.ParseBytes(source)); found {
 		return nil, fmt.Errorf("JSON Schema has no type %q: the types are %s", name, typeNames)
 	}
-	return &Schema{resolved}, nil
+	return &Schema{resolved, gjson.ParseBytes(source)}, nil
 }
 
 const typeNames = "string, integer, number, boolean, array, object, null"
@@ -76,14 +77,9 @@ func hasLoop(root gjson.Result) bool {
 	var leadsBack, anywhere func(gjson.Result) bool
 	leadsBack = func(schema gjson.Result) bool {
 		if ref := schema.Get("$ref"); ref.Type == gjson.String && state[ref.Str] != cleared {
-			pointer, err := url.PathUnescape(ref.Str)
-			steps := strings.Split(pointer, "/")
-			if err != nil || steps[0] != "#" || state[ref.Str] == open {
+			target, ok := follow(root, ref.Str)
+			if !ok || state[ref.Str] == open {
 				return true
-			}
-			target := root
-			for _, step := range steps[1:] {
-				target = target.Get(gjson.Escape(strings.NewReplacer("~1", "/", "~0", "~").Replace(step)))
 			}
 			if state[ref.Str] = open; leadsBack(target) {
 				return true
@@ -107,6 +103,20 @@ func hasLoop(root gjson.Result) bool {
 		return found || (value.IsObject() && leadsBack(value))
 	}
 	return anywhere(root)
+}
+
+// follow returns what a $ref of the form "#" or "#/PATH" leads to.
+func follow(root gjson.Result, ref string) (target gjson.Result, ok bool) {
+	pointer, err := url.PathUnescape(ref)
+	steps := strings.Split(pointer, "/")
+	if err != nil || steps[0] != "#" {
+		return target, false
+	}
+	target = root
+	for _, step := range steps[1:] {
+		target = target.Get(gjson.Escape(strings.NewReplacer("~1", "/", "~0", "~").Replace(step)))
+	}
+	return target, true
 }
 
 // Check says how a document fails the schema.

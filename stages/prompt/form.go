@@ -201,3 +201,12 @@ func (f form) read(reply stage.Reply) ([]any, error) {
 	}
 	return cells, nil
 }
+
+// missedBy reports whether a valid reply has none of the form's fields.
+func (f form) missedBy(reply stage.Reply) bool {
+	if f.schema == nil || f.whole {
+		return false
+	}
+	members := gjson.ParseBytes(reply.JSON).Map()
+	return !slices.ContainsFunc(f.columns, func(name string) bool { return members[name].Exists() })
+}

@@ -18,7 +18,7 @@ import (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "prompt",
-		Version: 1,
+		Version: 2,
 		Summary: "Put each item or table row to a model, and get checked columns.",
 		Doc: "Gives each item a table with a row for each text, or for each row of a table, and for each sample: the columns kept, " +
 			"`sample` if there are several, the fields (or `reply`, if there are none) and `status`. A reply that cannot be used " +
@@ -119,7 +119,11 @@ func (p *Prompt) prepare(files stage.Files) (q questionnaire, err error) {
 
 func (p *Prompt) readTemplate(files stage.Files) (*expr.Expr, error) {
 	if p.Template == "" {
-		return expr.Parse(p.Prompt)
+		inline, err := expr.Parse(p.Prompt)
+		if err == nil && !showsItem(inline) {
+			err = fmt.Errorf("prompt %s; for a prompt in a file, set template", sameForAll)
+		}
+		return inline, err
 	}
 	source, err := files.Read(p.Template)
 	if err != nil {
@@ -129,10 +133,16 @@ func (p *Prompt) readTemplate(files stage.Files) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc([]string{"text", "row", "labels"}, template.Uses) {
-		return nil, fmt.Errorf("%s would be the same for every item: put ${text} in it, or ${row.NAME} or ${labels.NAME}", p.Template)
+	if !showsItem(template) {
+		return nil, fmt.Errorf("%s %s", p.Template, sameForAll)
 	}
 	return template, template.Only("text", "labels", "row", "vars")
+}
+
+const sameForAll = "would be the same for every item: put ${text} in it, or ${row.NAME} or ${labels.NAME}"
+
+func showsItem(template *expr.Expr) bool {
+	return slices.ContainsFunc([]string{"text", "row", "labels"}, template.Uses)
 }
 
 // Run implements stage.Stage.
@@ -167,6 +177,7 @@ func (p *Prompt) Run(_ context.Context, t stage.Task) error {
 		return err
 	}
 	stage.WarnUnusable(t, replies)
+	hollow := 0
 	for r, row := range rows.Rows {
 		for sample := 1; sample <= p.Samples; sample++ {
 			var cells []any
@@ -184,8 +195,14 @@ func (p *Prompt) Run(_ context.Context, t stage.Task) error {
 			if err != nil {
 				return err
 			}
+			if reply.Usable() && q.form.missedBy(reply) {
+				hollow++
+			}
 			result.Append(append(append(cells, fields...), string(reply.Status))...)
 		}
+	}
+	if hollow > 0 {
+		t.Warn(`%d of %d replies hold none of the fields, which the schema allows; list them in its "required"`, hollow, len(requests))
 	}
 	return stage.EmitTable(t, stage.Main, result)
 }
@@ -234,7 +251,7 @@ func (p *Prompt) requests(q questionnaire, item stage.Item, rows *stage.Table) (
 		}
 		prompt, err := q.template.Render(vars)
 		if err != nil {
-			return nil, nil, fmt.Errorf("row %d: %w", r+1, err)
+			return nil, nil, explain(err, q.template, item, rows, r)
 		}
 		// An editor's final newline must not cost a second round of calls.
 		if prompt = strings.TrimSpace(prompt); prompt == "" {
@@ -247,7 +264,7 @@ func (p *Prompt) requests(q questionnaire, item stage.Item, rows *stage.Table) (
 		for sample := 1; sample <= p.Samples; sample++ {
 			requests = append(requests, stage.Request{
 				System: strings.TrimSpace(p.System), Prompt: prompt, Schema: json.RawMessage(q.form.schema),
-				Temperature: p.Temperature, MaxTokens: p.MaxTokens, Sample: sample, Attempts: p.Attempts,
+				Temperature: p.Temperature, MaxTokens: p.MaxTokens, Sample: sample, Attempts: p.Attempts, Mend: true,
 			})
 		}
 	}

@@ -82,6 +82,24 @@ func TestRowsSamplesAndFailures(t *testing.T) {
 	}
 }
 
+func TestAnEmptyCellIsNamed(t *testing.T) {
+	rows := stage.NewTable("n", "age")
+	rows.Append(1, nil)
+	_, err := stagetest.TryWith(t, newPrompt(func(p *Prompt) { p.Prompt = `"${row.n} is ${row.age}"` }), stagetest.Inputs{"in": {{Value: stage.FromTable(rows)}}}, saying(""))
+	if err == nil || !strings.HasSuffix(err.Error(), "the row has no age") {
+		t.Error(err)
+	}
+}
+
+func TestAValidReplyWithNoFieldDrawsAWarning(t *testing.T) {
+	p := newPrompt(func(p *Prompt) { p.Schema = file(t, "s.json", `{"properties": {"x": {}}}`) })
+	for reply, warnings := range map[string]int{`{"answer": {"x": 1}}`: 1, `{"x": null}`: 0} {
+		if got := stagetest.RunWith(t, p, speech(), saying(reply)).Warnings; len(got) != warnings {
+			t.Errorf("%s: %q", reply, got)
+		}
+	}
+}
+
 func TestFreeText(t *testing.T) {
 	model := saying("A plea.")
 	got := fmt.Sprint(stagetest.RunWith(t, newPrompt(func(*Prompt) {}), speech(), model).Table(stage.Main))
@@ -97,21 +115,24 @@ func TestMistakesAreNamedBeforeAnyCall(t *testing.T) {
 	fields := func(source stage.Expr) func(*Prompt) { return func(p *Prompt) { p.Fields = source } }
 	schema := func(text string) func(*Prompt) { return func(p *Prompt) { p.Schema = file(t, "s.json", text) } }
 	for want, change := range map[string]func(*Prompt){
-		"either template":       func(p *Prompt) { p.Prompt = "" },
-		"put ${text} in it":     template("Label {text} or {{ text }}"),
-		"t.txt:2":               template("${text}\n${txet}"),
-		"praty":                 template("${labels.praty}"),
-		`"string"`:              fields(`{a = "strng"}`),
-		"must name each field":  fields(`["a", "b"]`),
-		"one or more strings":   fields(`{a = []}`),
-		`no keyword "max"`:      fields(`{a = {type = "integer", max = 3}}`),
-		`may be named "status"`: fields(`{status = "string"}`),
-		"s.json: line 2":        schema("{\n,}"),
-		"it has no \"type\"":    schema(`{"topic": "string"}`),
-		"not a JSON Schema":     schema(`{"$ref": "other.json"}`),
-		`no type "int"`:         schema(`{"properties": {"type": {"items": {"type": ["null", "int"]}}}}`),
-		"two columns":           func(p *Prompt) { p.Fields, p.Keep = `{text = "string"}`, &[]string{"text"} },
-		"set column":            func(p *Prompt) { p.Column = "body" },
+		"either template":           func(p *Prompt) { p.Prompt = "" },
+		"put ${text} in it":         template("Label {text} or {{ text }}"),
+		"prompt would be the same":  func(p *Prompt) { p.Prompt = `"Label {text}"` },
+		`lookup(labels, "age", "")`: template("${labels.age}"),
+		`labels["party"]`:           template("${row.party}"),
+		"t.txt:2":                   template("${text}\n${txet}"),
+		"praty":                     template("${labels.praty}"),
+		`"string"`:                  fields(`{a = "strng"}`),
+		"must name each field":      fields(`["a", "b"]`),
+		"one or more strings":       fields(`{a = []}`),
+		`no keyword "max"`:          fields(`{a = {type = "integer", max = 3}}`),
+		`may be named "status"`:     fields(`{status = "string"}`),
+		"s.json: line 2":            schema("{\n,}"),
+		"it has no \"type\"":        schema(`{"topic": "string"}`),
+		"not a JSON Schema":         schema(`{"$ref": "other.json"}`),
+		`no type "int"`:             schema(`{"properties": {"type": {"items": {"type": ["null", "int"]}}}}`),
+		"two columns":               func(p *Prompt) { p.Fields, p.Keep = `{text = "string"}`, &[]string{"text"} },
+		"set column":                func(p *Prompt) { p.Column = "body" },
 	} {
 		model := saying("{}")
 		if _, err := stagetest.TryWith(t, newPrompt(change), speech(), model); err == nil || !strings.Contains(err.Error(), want) || len(model.Asked) > 0 {

@@ -1,0 +1,108 @@
+package llm
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// FindMended is Find for a reply whose meaning is plain and whose spelling is not the schema's: a name or a
+// choice in another letter case, or a number or a truth value in quotes. What it returns meets the schema.
+func (s *Schema) FindMended(text string) (json.RawMessage, error) {
+	return s.find(text, func(document []byte) []byte {
+		var value any
+		if json.Unmarshal(document, &value) != nil {
+			return document
+		}
+		mended, _ := json.Marshal(s.mend(value, s.source)) // it was JSON
+		return mended
+	})
+}
+
+func (s *Schema) mend(value any, schemas ...gjson.Result) any {
+	schemas = s.branches(nil, schemas)
+	switch value := value.(type) {
+	case map[string]any:
+		properties, names := map[string][]gjson.Result{}, []any{}
+		for _, schema := range schemas {
+			for name, property := range schema.Get("properties").Map() {
+				properties[name], names = append(properties[name], property), append(names, name)
+			}
+		}
+		mended := map[string]any{}
+		for name, member := range value {
+			if meant, ok := soleMatch(name, names).(string); ok {
+				name = meant
+			}
+			if _, twice := mended[name]; twice {
+				return value
+			}
+			mended[name] = s.mend(member, properties[name]...)
+		}
+		return mended
+	case []any:
+		items, mended := each(schemas, "items"), make([]any, len(value))
+		for i, element := range value {
+			mended[i] = s.mend(element, items...)
+		}
+		return mended
+	case string:
+		var choices []any
+		for _, choice := range append(each(schemas, "enum"), each(schemas, "const")...) {
+			choices = append(choices, choice.Value())
+		}
+		if meant := soleMatch(value, choices); meant != nil {
+			return meant
+		}
+		types := each(schemas, "type")
+		takesText := len(types)+len(choices) == 0 || slices.ContainsFunc(types, func(t gjson.Result) bool { return t.Str == "string" })
+		var bare any
+		if !takesText && json.Unmarshal([]byte(strings.ToLower(value)), &bare) == nil {
+			switch bare.(type) {
+			case float64, bool:
+				return bare
+			}
+		}
+	}
+	return value
+}
+
+// branches adds to known the schemas and all that they refer to or combine.
+func (s *Schema) branches(known, schemas []gjson.Result) []gjson.Result {
+	for _, schema := range schemas {
+		if slices.ContainsFunc(known, func(other gjson.Result) bool { return other.Raw == schema.Raw }) {
+			continue
+		}
+		known = append(known, schema)
+		if target, ok := follow(s.source, schema.Get("$ref").Str); ok {
+			known = s.branches(known, []gjson.Result{target})
+		}
+		for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
+			known = s.branches(known, schema.Get(keyword).Array())
+		}
+	}
+	return known
+}
+
+// each lists the schemas' values for a keyword, with a list's elements in its place.
+func each(schemas []gjson.Result, keyword string) (values []gjson.Result) {
+	for _, schema := range schemas {
+		values = append(values, schema.Get(keyword).Array()...)
+	}
+	return values
+}
+
+// soleMatch returns the one choice that text spells, whatever its case and the space around it, or else nil.
+func soleMatch(text string, choices []any) (match any) {
+	for _, choice := range choices {
+		if spelt, ok := choice.(string); ok && strings.EqualFold(strings.TrimSpace(text), spelt) {
+			if match != nil && match != choice {
+				return nil
+			}
+			match = choice
+		}
+	}
+	return match
+}
