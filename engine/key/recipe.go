@@ -62,6 +62,7 @@ type Change struct {
 
 // Diff lists what differs between two recipes.
 func Diff(before, after Recipe) []Change {
+	before, after = alignLists(before, after)
 	var changes []Change
 	for len(before) > 0 || len(after) > 0 {
 		var old, now *Ingredient

@@ -69,7 +69,7 @@ func describe(st store.Reader, s *history.Stage, tasks *taskSet) (*Step, error) 
 			facts = append(facts, ingredient.Name+" = "+ingredient.Value)
 		case key.Param, key.Model:
 			asks = asks || ingredient.Class == key.Model
-			step.Ingredients = append(step.Ingredients, ingredient.Name+" = "+ingredient.Value)
+			step.Ingredients = append(step.Ingredients, ingredient.Name+" = "+s.Recipe.Shown(ingredient))
 		}
 	}
 	step.Ingredients = append(step.Ingredients, facts...)

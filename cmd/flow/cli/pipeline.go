@@ -31,6 +31,9 @@ func (a *app) place(args []string) (engine.Place, []string, error) {
 	if err != nil {
 		return engine.Place{}, nil, engine.Usagef("there is no pipeline %s", file)
 	}
+	if stem, isLock := strings.CutSuffix(file, ".lock"); isLock && !info.IsDir() {
+		return engine.Place{}, nil, engine.Usagef("%s is a lock; name its pipeline, %s.hcl", file, stem)
+	}
 	if info.IsDir() {
 		if file, err = onlyPipeline(file); err != nil {
 			return engine.Place{}, nil, err
