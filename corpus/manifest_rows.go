@@ -112,7 +112,7 @@ func yamlDocument(top *yaml.Node) (rows []row, err error) {
 	list, defaults := top, map[string]string{}
 	for i := 0; top.Kind == yaml.MappingNode && i < len(top.Content); i += 2 {
 		switch key, value := top.Content[i], top.Content[i+1]; {
-		case key.Value == "defaults":
+		case strings.EqualFold(key.Value, "defaults"):
 			if err := yamlCells(value, defaults, 0); err != nil {
 				return nil, err
 			}

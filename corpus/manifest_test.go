@@ -15,7 +15,7 @@ func TestManifestsAsPeopleWriteThem(t *testing.T) {
 	const want = "007 genre=ghost year=1901 \"A.\\n\"\nb genre=no year=1902 \"é\\n\""
 	for name, text := range map[string]string{
 		"list.yaml":     "- {id: 007, file: a.txt, genre: ghost, year: 1901}\n- file: b.txt\n  Genre: no\n  year: '1902'\n  encoding: latin1\n  note:\n-\n",
-		"defaults.yml":  "\ufeffname: mine\r\nstories:\r\n- {id: '007', source: a.txt, year: 1901, encoding: }\r\n- {path: .\\b.txt, genre: 'no'}\r\ndefaults: {genre: ghost, year: 1902, encoding: latin1}\r\n",
+		"defaults.yml":  "\ufeffname: mine\r\nstories:\r\n- {id: '007', source: a.txt, year: 1901, encoding: }\r\n- {path: .\\b.txt, genre: 'no'}\r\nDefaults: {genre: ghost, year: 1902, encoding: latin1}\r\n",
 		"merged.yaml":   "- &first {id: 007, file: a.txt, genre: ghost, year: 1901}\n---\n- {<<: {genre: 'no', year: 0}, year: 1902, file: b.txt, encoding: latin1}\n",
 		"plain.csv":     "id,file,genre,year,encoding\n007,a.txt,ghost,1901,\n,b.txt,no,1902,latin1\n",
 		"exported.CSV":  "\ufeffMy stories;;;;\r\n\r\nID; File ;Genre;Year;Encoding\r\n007;a.txt;ghost;1901;\r\n;;;;\r\nb;b.txt;no;1902,0;latin1\r\n",

@@ -12,7 +12,7 @@ import (
 // maxCategories is how many values a label may have and still be taken for a category, not free text.
 const maxCategories = 50
 
-// spellings finds a category that was typed two ways, which would silently make two groups.
+// spellings finds a label or its value that was typed two ways, which would silently make two groups.
 type spellings map[string]*category
 
 type category struct {
@@ -48,7 +48,12 @@ func (s *spellings) note(file string, line int, label, text string) {
 }
 
 func (s *spellings) report(warn func(format string, args ...any)) {
+	names := map[string]string{}
 	for _, label := range slices.Sorted(maps.Keys(*s)) {
+		if other, twice := names[strings.ToLower(label)]; twice {
+			warn("%q and %q count as different labels", other, label)
+		}
+		names[strings.ToLower(label)] = label
 		if c := (*s)[label]; c.doubt != "" && len(c.first) <= maxCategories {
 			warn("%s", c.doubt)
 		}
