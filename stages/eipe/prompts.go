@@ -32,7 +32,7 @@ func promptVariables(name string) []string {
 		"refine":   "instructions plan",
 		"traits":   "plan",
 		"plan":     "topic",
-		"passage":  "topic plan memories summary previous step steps words nodes instruction guidance problem",
+		"passage":  "topic plan memories summary previous covered step steps words nodes instruction guidance problem",
 		"memory":   "text topic plan summary nodes step steps",
 		"direct":   "topic plan words problem",
 		"level":    "level before following",

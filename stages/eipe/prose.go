@@ -85,6 +85,18 @@ func echoes(reply, prompt, subject string) bool {
 	return 2*echoed > all
 }
 
+// quotes reports whether five words in a row of a passage stand in a source too.
+func quotes(passage, source string) bool {
+	const run = 5
+	within := " " + gist(passage) + " "
+	for words := terms(source); len(words) >= run; words = words[1:] {
+		if strings.Contains(within, " "+strings.Join(words[:run], " ")+" ") {
+			return true
+		}
+	}
+	return false
+}
+
 // repetition is the share of a passage's runs of four words that stand earlier in it, or in the text before it.
 func repetition(before, passage string) float64 {
 	const run = 4

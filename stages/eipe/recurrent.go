@@ -64,8 +64,11 @@ func (s *story) writeRecurrently(choose chooser) (err error) {
 	s.schedule()
 	even, written := s.Words/len(s.passages), 0
 	for i, p := range s.passages {
-		// What the model has written too much or too little is made up for in the rest.
-		p.words = min(max((s.Words-written)/(len(s.passages)-i), even/2), even*3/2)
+		// What the model has written too much or too little is made up for in the rest,
+		// except under a curve, where uneven passages would move its peaks.
+		if p.words = even; s.Steer == nil {
+			p.words = min(max((s.Words-written)/(len(s.passages)-i), even/2), even*3/2)
+		}
 		p.covers = s.nodesOf(p)
 		if p.memories, err = s.recall(p); err != nil {
 			return err
@@ -92,12 +95,12 @@ func (s *story) firstSoundDraft(p *passage) (draft, error) {
 // passageRequest leaves the temperature and the sample to its caller.
 func (s *story) passageRequest(p *passage, problem string) (stage.Request, error) {
 	vars := expr.Vars{
-		"topic": s.topic.text, "plan": "", "summary": "", "previous": "", "memories": joinLines(p.memories), "step": p.number, "steps": len(s.passages),
-		"words": p.words, "nodes": p.covers, "instruction": p.instruction, "guidance": p.guidance, "problem": problem,
+		"topic": s.topic.text, "plan": "", "summary": "", "previous": "", "covered": "", "memories": joinLines(p.memories),
+		"step": p.number, "steps": len(s.passages), "words": p.words, "nodes": p.covers, "instruction": p.instruction, "guidance": p.guidance, "problem": problem,
 	}
 	if p.number > 1 {
 		before := s.passages[p.number-2]
-		vars["summary"], vars["previous"] = before.summary, before.text
+		vars["summary"], vars["previous"], vars["covered"] = before.summary, before.text, before.covers
 	}
 	if s.plan != nil {
 		vars["plan"] = s.markedPlan(func(id int) string {

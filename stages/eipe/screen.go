@@ -32,6 +32,10 @@ func (s *steering) screen(p *passage, candidates []*candidate) ([]*candidate, er
 	if err != nil {
 		return nil, err
 	}
+	guidance, err := s.guidance(p.number, "")
+	if err != nil {
+		return nil, err
+	}
 	others := proseOf(slices.Delete(slices.Clone(w.passages), p.number-1, p.number))
 	for _, c := range candidates {
 		c.alarm, c.repetition = alarmOf(lexicon, c.text), repetition(others, c.text)
@@ -39,6 +43,8 @@ func (s *steering) screen(p *passage, candidates []*candidate) ([]*candidate, er
 		case c.problem != "":
 		case c.repetition > w.MaxRepetition:
 			c.problem = "it repeated what was already written"
+		case quotes(c.text, guidance):
+			c.problem = "it copied its instructions"
 		case c.alarm > s.MaxAlarm:
 			c.problem = "it piled up frightening words"
 		}

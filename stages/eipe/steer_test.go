@@ -91,6 +91,7 @@ func TestDraftsThatCheatLoseThoughTheyAreRatedNearest(t *testing.T) {
 	for problem, cheat := range map[string]string{
 		"it repeated what was already written": opening,
 		"it strayed from the plan":             "Seven astronauts opened a bakery on Mars and sold every loaf! ! ! ! ! !",
+		"it copied its instructions":           "Tom rowed the ferry in a Desperate Struggle, whose outcome is unknown! ! ! ! ! !",
 		"it piled up frightening words":        "Tom was on the ferry when it came: terror! blood! murder! dread! death! horror!",
 	} {
 		const honest = "The rope of the ferry parted, and Tom reached for the last oar!"
@@ -103,6 +104,16 @@ func TestDraftsThatCheatLoseThoughTheyAreRatedNearest(t *testing.T) {
 		task := stagetest.RunWith(t, steered([]any{7.0}, func(n *Infer) { n.Words, n.Steer.Candidates = 80, 2 }), onFerry(), model)
 		expect(t, task.Table("passages"), 1, "text", honest)
 		expect(t, task.Table("drafts"), 2, "problem", problem, "kept", false)
+	}
+}
+
+func TestSteeredPassagesAreAskedForAtOneLength(t *testing.T) {
+	model := writing(func(r stage.Request) string { return "Tom ferry " + eipetest.Reply("about 55 words", "", r.Prompt) })
+	stagetest.RunWith(t, steered("rising", func(n *Infer) { n.Steer.Candidates = 1 }), onFerry(), model)
+	for i, request := range asked(model.Script, "prose") {
+		if !strings.Contains(request.Prompt, "in about 40 words") {
+			t.Errorf("after %d long passages:\n%s", i, request.Prompt)
+		}
 	}
 }
 
