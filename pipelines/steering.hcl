@@ -2,16 +2,17 @@
 
 # To repeat the comparison with a stronger model, change this block.
 model "writer" {
-  provider = "llama"
-  name     = "models/SmolLM2-360M-Instruct-Q8_0.gguf"
-  context  = 4096
-  timeout  = 1800
+  provider    = "llama"
+  name        = "models/SmolLM2-1.7B-Instruct-Q4_0.gguf"
+  context     = 3072
+  concurrency = 8
+  timeout     = 1800
 }
 
 variable "premises" {
   description = "A table with the columns id and premise."
   type        = path
-  default     = "steering/three-premises.csv"
+  default     = "steering/premises.csv"
 }
 
 variable "trajectories" {
@@ -22,7 +23,7 @@ variable "trajectories" {
 
 variable "words" {
   description = "The length of a story."
-  default     = 270
+  default     = 540
 }
 
 variable "passages" {
@@ -32,7 +33,7 @@ variable "passages" {
 
 variable "candidates" {
   description = "Drafts of each passage, in the arms random and closed."
-  default     = 3
+  default     = 4
 }
 
 variable "steer_by" {
@@ -48,13 +49,13 @@ variable "steer_by" {
 variable "lexicon_scale" {
   description = "The sums of the lexicon's four rates that stand for the levels 1 and 7."
   type        = list(number)
-  default     = [-10, 28]
+  default     = [-7, 25]
 }
 
 variable "judged" {
   description = "The arms whose coherence is judged against that of closed: any of instruction, levels and random."
   type        = list(string)
-  default     = ["random"]
+  default     = ["instruction", "random"]
 }
 
 variable "out" {
@@ -137,6 +138,7 @@ stage "infer" "plan" {
   writer        = "none"
   words         = var.words
   passage_words = round(var.words / var.passages)
+  prompts       = { beats = "steering/beats.txt" }
   attempts      = 5
 
   steer {
@@ -152,7 +154,7 @@ stage "infer" "arm" {
   words          = var.words
   passage_words  = round(var.words / var.passages)
   memory         = false
-  prompts        = { passage = "steering/short-passage.txt" }
+  prompts        = { passage = "steering/passage.txt" }
   temperature    = 0.9
   max_repetition = 0.3
   attempts       = 20
