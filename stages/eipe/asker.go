@@ -56,7 +56,7 @@ func (a *asker) request(name string, vars expr.Vars, f form) (stage.Request, err
 	request := stage.Request{Prompt: strings.TrimSpace(prompt), MaxTokens: f.tokens + a.prompting.Reasoning, Attempts: a.prompting.Attempts}
 	if f.schema != "" {
 		request.Prompt += "\n\nReply in JSON with " + f.words
-		request.Schema = json.RawMessage(f.schema)
+		request.Schema, request.Mend = json.RawMessage(f.schema), true
 	}
 	return request, nil
 }

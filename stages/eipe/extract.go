@@ -17,7 +17,7 @@ import (
 func ExtractKind() stage.Kind {
 	return stage.Kind{
 		Name:    "extract",
-		Version: 1,
+		Version: 2,
 		Summary: "Take a plan from each narrative, and refine it until it answers questions about the text.",
 		Doc: "Sketches a plan, writes multiple-choice questions that cover the text, and edits the plan for each question that cannot " +
 			"be answered from it. The plan's topic is the item's `topic` label, or else a premise that the model writes. See [EIPE-text](eipe.md#extract).",
@@ -73,7 +73,7 @@ func (e *Extract) Validate() error {
 
 // Probe implements stage.Prober.
 func (e *Extract) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
-	return e.probeShowing(files, map[string]string{"filter": "text", "answer": "plan", "refine": "plan"})
+	return e.probe(files)
 }
 
 // An extraction is the work on one narrative.

@@ -175,6 +175,9 @@ func (s *story) begin() error {
 	case s.topic.text == "":
 		return errors.New("there is no topic: give it in topics, or as the first line of the plan")
 	case s.plan != nil:
+		if len(s.Items(s.Overrides)) > 0 && s.plan.Topic != "" && gist(s.plan.Topic) != gist(s.topic.text) {
+			s.Warn("the edited plan's first line, %.60q, is read as its title, and the text in topics takes its place", s.plan.Topic)
+		}
 		s.plan.Topic = s.topic.text
 		return nil
 	case s.Plans != "":

@@ -15,7 +15,7 @@ import (
 func JudgeKind() stage.Kind {
 	return stage.Kind{
 		Name:    "judge",
-		Version: 1,
+		Version: 2,
 		Summary: "Compare two sets of narratives, topic by topic, with controls for order and length.",
 		Doc: "Each pair is judged equally often in both orders, and a side wins it with more than half of the votes. " +
 			"Wins and losses are `a`'s. With `ballots`, it counts people's votes instead. See [EIPE-text](eipe.md#judge).",
@@ -74,7 +74,7 @@ func (j *Judge) Validate() error {
 
 // Probe implements stage.Prober.
 func (j *Judge) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
-	return j.probeShowing(files, map[string]string{"judge": "second"})
+	return j.probe(files)
 }
 
 const tie = rubric.Tie

@@ -20,9 +20,9 @@ import (
 //go:embed prompts/*.txt
 var builtinPrompts embed.FS
 
-// promptVariables lists what a prompt may use beside narrative. It must use the first.
-func promptVariables(name string) []string {
-	return strings.Fields(map[string]string{
+// promptVariables lists what a prompt may use beside narrative, and what it must: a model would answer even without those.
+func promptVariables(name string) (all, needed []string) {
+	all = strings.Fields(map[string]string{
 		"sketch":   "text nodes part parts",
 		"premise":  "plan",
 		"question": "text before kind several",
@@ -40,6 +40,10 @@ func promptVariables(name string) []string {
 		"generate": "topic trajectory least most register problem",
 		"judge":    "first second topic criteria overall",
 	}[name])
+	if slices.Contains([]string{"filter", "answer", "refine", "judge"}, name) {
+		return all, all[:2]
+	}
+	return all, all[:1]
 }
 
 // Prompting holds the parameters that every kind here has.
@@ -90,9 +94,11 @@ func compilePrompt(name, file string, source []byte) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	variables := promptVariables(name)
-	if !template.Uses(variables[0]) {
-		return nil, fmt.Errorf("%s cannot serve as the prompt %q: put ${%s} in it", file, name, variables[0])
+	variables, needed := promptVariables(name)
+	for _, variable := range needed {
+		if !template.Uses(variable) {
+			return nil, fmt.Errorf("%s cannot serve as the prompt %q: put ${%s} in it", file, name, variable)
+		}
 	}
 	return template, template.Only(append(variables, "narrative")...)
 }
