@@ -171,6 +171,8 @@ func (q *question) take(record *Record, live bool) (err error) {
 		return err
 	}
 	switch {
+	case status == stage.StatusInvalid && chat.Temperature > 0 && request.Attempt%2 == 1:
+		// A small model copies the reply that it is shown, so where chance can give another, it starts afresh.
 	case status == stage.StatusInvalid:
 		q.next.correction = fmt.Sprintf("\n\nAn earlier reply to this was:\n%s\n\nThat could not be used: %s. Answer again, in the form asked for and with nothing else.",
 			cmp.Or(llm.Clip(q.reply.Text, maxQuoted), "(empty)"), q.reply.Problem)

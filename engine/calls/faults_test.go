@@ -294,3 +294,19 @@ func TestAResumedRunGetsPastWhatTheServerRefuses(t *testing.T) {
 		wantError(t, err, i == 15, "400")
 	}
 }
+
+func TestAModelThatCopiesItsBadReplyGetsAFreshStart(t *testing.T) {
+	for temperature, want := range map[float64]stage.Status{0.8: stage.StatusOK, 0: stage.StatusInvalid} {
+		l := newLab(t, func(c asked) answer {
+			if c.Try == 1 || strings.Contains(c.Prompt, "gibberish") {
+				return answer{Content: "gibberish"}
+			}
+			return answer{}
+		})
+		request := score("passage")
+		request.Temperature = temperature
+		if got := l.run(Options{}, 3, request).replies[0].Status; got != want {
+			t.Errorf("at temperature %g: %s, want %s", temperature, got, want)
+		}
+	}
+}

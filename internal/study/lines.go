@@ -69,7 +69,7 @@ func decode(text []byte, line any) error {
 	case err != nil && bytes.IndexAny(text, "<=>|") == 0 && bytes.HasPrefix(text, bytes.Repeat(text[:1], 7)):
 		return errors.New("this line marks a conflict in git; delete the marks and keep the lines of both sides")
 	case err != nil && bytes.Contains(text[1:], []byte(`{"v":`)):
-		return errors.New(`two lines have run together, as when files are joined; put a line break before the last {"v":`)
+		return errors.New(`two lines have run together, as when files are joined; put a line break before the last {"v": on the line`)
 	case err != nil && string(text) == "{":
 		return errors.New("this object is spread over several lines, and the file must have one object on each line")
 	case err != nil && cutShort(text):
