@@ -50,6 +50,22 @@ func (t *Table) Require(column string) (int, error) {
 
 // Floats returns a numeric column, with NaN for missing cells.
 func (t *Table) Floats(column string) ([]float64, error) {
+	return t.floats(column, func(string) (float64, bool) { return 0, false })
+}
+
+// Numbers is Floats for a column that may have been a label, or had a word among its numbers: it reads text that spells a number.
+func (t *Table) Numbers(column string) ([]float64, error) {
+	return t.floats(column, func(text string) (float64, bool) {
+		if text == "" {
+			return math.NaN(), true
+		}
+		value, err := strconv.ParseFloat(text, 64)
+		return value, err == nil && number(value) != nil
+	})
+}
+
+// floats leaves to read the cells that are neither numbers nor missing.
+func (t *Table) floats(column string, read func(text string) (float64, bool)) ([]float64, error) {
 	c, err := t.Require(column)
 	if err != nil {
 		return nil, err
@@ -62,29 +78,10 @@ func (t *Table) Floats(column string) ([]float64, error) {
 		case float64:
 			values[r] = cell
 		default:
-			return nil, fmt.Errorf("column %q, row %d: %q is not a number", column, r+1, Format(cell))
-		}
-	}
-	return values, nil
-}
-
-// Numbers is Floats for a column that may have been a label, or had a word among its numbers: it reads text that spells a number.
-func (t *Table) Numbers(column string) ([]float64, error) {
-	c, err := t.Require(column)
-	if err != nil {
-		return nil, err
-	}
-	values := make([]float64, len(t.Rows))
-	for r, row := range t.Rows {
-		var ok bool
-		if values[r], ok = row[c].(float64); ok {
-			continue
-		}
-		text := Format(row[c])
-		if text == "" {
-			values[r] = math.NaN()
-		} else if values[r], err = strconv.ParseFloat(text, 64); err != nil || number(values[r]) == nil {
-			return nil, fmt.Errorf("column %q, row %d: %q is not a number", column, r+1, text)
+			var ok bool
+			if values[r], ok = read(Format(cell)); !ok {
+				return nil, fmt.Errorf("column %q, row %d: %q is not a number", column, r+1, Format(cell))
+			}
 		}
 	}
 	return values, nil
