@@ -11,7 +11,8 @@ import (
 // A sequence is the tokens of one text within a pass. Each attention head has two packed matrices for it: the
 // keys, with a row for each token, and the values, with a column for each token.
 type sequence struct {
-	span
+	span             // its columns of pass.x
+	tokens       int // how many keys and values it has, even when only its first token still has a column
 	keys, values int // where its first head's matrices start in pass.keys and pass.values
 }
 
@@ -20,7 +21,7 @@ func (p *pass) layOut(ids [][]int32) int {
 	p.sequences = p.sequences[:0]
 	var tokens, keys, values int
 	for _, one := range ids {
-		p.sequences = append(p.sequences, sequence{span{tokens, tokens + len(one)}, keys, values})
+		p.sequences = append(p.sequences, sequence{span{tokens, tokens + len(one)}, len(one), keys, values})
 		tokens += len(one)
 		keys += padded(len(one)) * p.width
 		values += len(one) * p.heads * padded(p.width/p.heads)
@@ -30,12 +31,12 @@ func (p *pass) layOut(ids [][]int32) int {
 }
 
 func (p *pass) keysOf(s sequence, head int) []float32 {
-	size := padded(s.length()) * (p.width / p.heads)
+	size := padded(s.tokens) * (p.width / p.heads)
 	return p.keys[s.keys+head*size:][:size]
 }
 
 func (p *pass) valuesOf(s sequence, head int) []float32 {
-	size := s.length() * padded(p.width/p.heads)
+	size := s.tokens * padded(p.width/p.heads)
 	return p.values[s.values+head*size:][:size]
 }
 
@@ -94,7 +95,7 @@ func (p *pass) storeKeys(group span, keys tiles) {
 func (p *pass) storeValues(group span, values tiles) {
 	for s := range p.tileParts(group) {
 		src := p.headOf(values.at(s.tile-group.from), s.head)
-		dst := matrix{depth: s.sequence.length(), data: p.valuesOf(s.sequence, s.head)}
+		dst := matrix{depth: s.sequence.tokens, data: p.valuesOf(s.sequence, s.head)}
 		for d := range p.width / p.heads {
 			row := dst.row(d)[s.position()*panelRows:]
 			for i, x := range src[d*lanes+s.lanes.from : d*lanes+s.lanes.to] {
@@ -112,21 +113,25 @@ func (p *pass) attend(group span, work *scratch) {
 	var noBias [panelRows]float32
 	var peak, sum kernel.Row
 	for s := range p.tileParts(group) {
-		queries, visible := p.headOf(p.mixed.at(s.tile), s.head), s.sequence.length()
+		queries, visible := p.headOf(p.mixed.at(s.tile), s.head), s.sequence.tokens
 		if p.causal {
 			visible = s.position() + s.lanes.length()
 		}
-		work.scores = resized(work.scores, padded(s.sequence.length())*lanes)
+		work.scores = resized(work.scores, padded(s.sequence.tokens)*lanes)
 		keys, values, scores := p.keysOf(s.sequence, s.head), p.valuesOf(s.sequence, s.head), work.scores[:visible*lanes]
+		biased := p.distanceBias != nil
+		if biased {
+			p.distanceBias.fill(work.scores, s)
+		}
 		for r := 0; r < visible; r += panelRows {
-			p.k.Multiply(work.scores[r*lanes:], queries, keys[r*depth:], noBias[:], false, panelRows*depth)
+			p.k.Multiply(work.scores[r*lanes:], queries, keys[r*depth:], noBias[:], biased, panelRows*depth)
 		}
 		if p.causal {
 			applyCausalMask(scores, s)
 		}
 		p.k.Exponent(scores, &peak, &sum)
 		for r := 0; r < depth; r += panelRows {
-			p.k.Multiply(work.output[r*lanes:], scores, values[r*s.sequence.length():], noBias[:], false, 0)
+			p.k.Multiply(work.output[r*lanes:], scores, values[r*s.sequence.tokens:], noBias[:], false, 0)
 		}
 		output := work.output[:depth*lanes]
 		if s.lanes.length() == lanes {

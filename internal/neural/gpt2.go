@@ -35,7 +35,8 @@ func OpenScorer(ctx context.Context, source *Source) (*Scorer, error) {
 		ByLayer    bool    `json:"scale_attn_by_inverse_layer_idx"`
 		Tied       bool    `json:"tie_word_embeddings"`
 	}{Activation: "gelu_new", Epsilon: 1e-5, Scaled: true, Tied: true}
-	if err := source.architecture(ctx, "gpt2", `surprisal needs a "gpt2" model, such as openai-community/gpt2`, &c); err != nil {
+	const needs = `surprisal needs a "gpt2" model, such as openai-community/gpt2`
+	if err := source.decodeConfig(ctx, []string{"gpt2"}, needs, &c); err != nil {
 		return nil, err
 	}
 	s := shape{c.Width, cmp.Or(c.Inner, 4*c.Width), c.Heads, c.Layers, c.Positions, c.Vocabulary, c.Activation, c.Epsilon}
@@ -47,11 +48,12 @@ func OpenScorer(ctx context.Context, source *Source) (*Scorer, error) {
 		return nil, fmt.Errorf("config.json of %s: %w", source.Repo.Name, err)
 	}
 	m := &Scorer{Window: s.positions}
-	if m.Tokenizer, err = source.tokenizer(ctx, s.vocabulary); err != nil {
+	if m.Tokenizer, err = source.tokenizer(ctx, "GPT2Tokenizer", s.vocabulary); err != nil {
 		return nil, err
 	}
-	if !m.Tokenizer.HasOffsets() {
-		return nil, fmt.Errorf("tokenizer.json of %s: surprisal needs GPT-2's byte-level BPE", source.Repo.Name)
+	if !m.Tokenizer.CoversEveryByte() {
+		return nil, fmt.Errorf("tokenizer.json of %s: surprisal needs GPT-2's byte-level BPE, with no add_prefix_space",
+			source.Repo.Name)
 	}
 	m.weights, err = acquireWeights(source, func(l *loader) *network { return loadGPT2(l, s, c.Tied) })
 	return m, err

@@ -63,7 +63,9 @@ func (s *Source) load(ctx context.Context, work Work, build func(*loader)) (rele
 
 // standardName drops the prefix of a model saved with its head, and renames the norms of early BERT files.
 func standardName(name string) string {
-	name = strings.TrimPrefix(strings.TrimPrefix(name, "transformer."), "bert.")
+	for _, prefix := range []string{"bert.", "distilbert.", "roberta.", "mpnet.", "transformer."} {
+		name = strings.TrimPrefix(name, prefix)
+	}
 	return strings.NewReplacer(".gamma", ".weight", ".beta", ".bias").Replace(name)
 }
 

@@ -51,11 +51,17 @@ type network struct {
 	// the MLP. In BERT they come after.
 	causal                              bool
 	tokenEmbeddings, positionEmbeddings matrix
+	// firstPosition is the first token's row of positionEmbeddings. RoBERTa and MPNet keep the row before it for
+	// their padding token, whose id is that row's number.
+	firstPosition int
+	// distanceBias is MPNet's addition to the attention scores, and nil for other models.
+	distanceBias distanceBias
 	// outer is the layer norm outside the blocks: after the embeddings in BERT, and after the last block in GPT-2.
 	outer  norm
 	blocks []block
-	// head gives GPT-2's logits.
-	head matrix
+	// head gives the logits: of the next token in GPT-2, and of the labels in a classifier. pooler is the layer
+	// before it in a classifier of whole sequences.
+	head, pooler matrix
 
 	passes, scratches sync.Pool
 }
@@ -121,8 +127,13 @@ func (n *network) begin(ctx context.Context, work Work, k *kernel.Set, ids ...[]
 	p.mixed.resize(p.x.count, n.width)
 	clear(p.x.at(p.x.count - 1)) // stale values in unused lanes could be subnormal, and so slow
 	for i, s := range p.sequences {
-		for position, id := range ids[i] {
-			column, tokenRow, positionRow := p.x.column(s.from+position), n.tokenEmbeddings.row(int(id)),
+		next := n.firstPosition
+		for j, id := range ids[i] {
+			position := int(id)
+			if position != n.firstPosition-1 {
+				position, next = next, next+1
+			}
+			column, tokenRow, positionRow := p.x.column(s.from+j), n.tokenEmbeddings.row(int(id)),
 				n.positionEmbeddings.row(position)
 			for f := range n.width {
 				column[f*lanes] = tokenRow[f*panelRows] + positionRow[f*panelRows]
@@ -162,18 +173,50 @@ func (p *pass) eachGroup(first int, f func(group span, s *scratch)) error {
 // run applies the blocks. The result is wanted only in the tiles from first on.
 func (p *pass) run(first int) error {
 	for i := range p.blocks {
-		b, from := &p.blocks[i], 0
+		from := 0
 		if i == len(p.blocks)-1 {
 			from = first
 		}
-		if err := p.eachGroup(0, func(group span, s *scratch) { p.project(b, group, group.to > from, s) }); err != nil {
-			return err
-		}
-		if err := p.eachGroup(from, func(group span, s *scratch) { p.transform(b, group, s) }); err != nil {
+		if err := p.runBlock(&p.blocks[i], from); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *pass) runBlock(b *block, from int) error {
+	if err := p.eachGroup(0, func(group span, s *scratch) { p.project(b, group, group.to > from, s) }); err != nil {
+		return err
+	}
+	return p.eachGroup(from, func(group span, s *scratch) { p.transform(b, group, s) })
+}
+
+// runFirstTokens applies an encoder's blocks when only the first token of each sequence is wanted. The last block
+// makes nothing but keys and values for the other tokens. Afterwards, token i of x is the first of sequence i.
+func (p *pass) runFirstTokens() error {
+	last := len(p.blocks) - 1
+	for i := range last {
+		if err := p.runBlock(&p.blocks[i], 0); err != nil {
+			return err
+		}
+	}
+	b := &p.blocks[last]
+	if err := p.eachGroup(0, func(group span, s *scratch) { p.project(b, group, false, s) }); err != nil {
+		return err
+	}
+	for i := range p.sequences {
+		s := &p.sequences[i]
+		dst, src := p.x.column(i), p.x.column(s.from)
+		for f := range p.width {
+			dst[f*lanes] = src[f*lanes]
+		}
+		s.span = span{i, i + 1}
+	}
+	p.x.resize(ceilDiv(len(p.sequences), lanes), p.width)
+	return p.eachGroup(0, func(group span, s *scratch) {
+		b.query.apply(p.k, p.mixed.slice(group.from, group.to), p.x.slice(group.from, group.to), false)
+		p.transform(b, group, s)
+	})
 }
 
 // input returns the input of attention or the MLP: a copy of x, which is normalized if the model is causal.

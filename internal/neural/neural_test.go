@@ -42,7 +42,7 @@ func tiny() Oracle { return Read("testdata/tiny.json") }
 
 func TestEveryKernelSetMatchesTransformers(t *testing.T) {
 	for _, set := range kernel.Available() {
-		for _, name := range []string{"gpt2", "bert"} {
+		for name := range tiny().Models {
 			t.Run(set.Name+"/"+name, func(t *testing.T) {
 				t.Setenv("FLOW_KERNELS", set.Name)
 				tiny().Check(t, name, Must(find("testdata/"+name)))
@@ -182,6 +182,14 @@ func use(t *testing.T, model string, source *neural.Source) error {
 		}
 		return err
 	}
+	if strings.Contains(model, "-") {
+		m, err := neural.OpenClassifier(t.Context(), source, 0)
+		if err == nil {
+			defer m.Close()
+			_, err = m.Classify(t.Context(), Cores(1), []string{"a"})
+		}
+		return err
+	}
 	m, err := neural.OpenEncoder(t.Context(), source, 0)
 	if err == nil {
 		defer m.Close()
@@ -216,7 +224,14 @@ func TestABadModelIsExplained(t *testing.T) {
 		{"gpt2", "model.safetensors", func([]byte) []byte { return []byte("version https://git-lfs") }, "git lfs pull"},
 		{"gpt2", "model.safetensors", swap(`"F32"`, `"I32"`), "its numbers are I32"},
 		{"gpt2", "model.safetensors", last(float32(math.NaN())), "it holds NaN"},
-		{"bert", "config.json", swap(`"bert"`, `"mpnet"`), `model_type "mpnet"`},
+		{"bert", "config.json", swap(`"bert"`, `"deberta"`), `model_type "deberta"`},
+		{"mpnet", "config.json", swap(`"pad_token_id": 1`, `"pad_token_id": 200`), "no position for text"},
+		{"mpnet", "vocab.txt", swap("</s>", "end"), `the vocabulary lacks "</s>"`},
+		{"mpnet", "tokenizer_config.json", swap(`{`, `{"tokenizer_class": "BertJapaneseTokenizer",`), "cannot build a BertJapanese"},
+		{"roberta-emotions", "merges.txt", remove, "has no tokenizer.json"},
+		{"roberta-emotions", "config.json", swap("ForSequenceClassification", "ForMaskedLM"), "no trained classification head"},
+		{"roberta-emotions", "model.safetensors", swap("out_proj.weight", "out_proj.unused"), "its weights include none"},
+		{"roberta-emotions", "config.json", swap(`"2": `, `"3": `), "no name for label 2"},
 		{"bert", "modules.json", swap(`.Normalize`, `.Dense`), "has a Dense module"},
 		{"bert", "1_Pooling/config.json", swap(`"cls"`, `"median"`), `mode "median"`},
 		{"bert", "1_Pooling/config.json", remove, "is missing"},
@@ -236,10 +251,10 @@ func TestABadModelIsExplained(t *testing.T) {
 }
 
 func TestAFolderEditedAfterItWasKeyedIsRefused(t *testing.T) {
-	dir := edited(t, "gpt2", "README.md", func([]byte) []byte { return []byte("notes") })
+	dir := edited(t, "gpt2", "vocab.txt", func([]byte) []byte { return []byte("unused") })
 	source, path := Must(find(dir)), filepath.Join(dir, "model.safetensors")
 	if source.Digest != Must(find("testdata/gpt2")).Digest {
-		t.Error("a README changed the digest")
+		t.Error("a file that tokenizer.json replaces changed the digest")
 	}
 	data := Must(os.ReadFile(path))
 	data[len(data)-4] ^= 1

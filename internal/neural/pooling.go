@@ -14,7 +14,8 @@ import (
 
 // A sentenceConfig holds the steps that sentence-transformers applies before and after the network.
 type sentenceConfig struct {
-	window    int
+	// maxTokens, if set, is the longest sequence, in place of the tokenizer's limit.
+	maxTokens float64
 	lowercase bool
 	// modes lists the pooling modes. Their vectors are concatenated.
 	modes     []string
@@ -25,12 +26,9 @@ type sentenceConfig struct {
 
 // sentenceConfig reads the configuration files of sentence-transformers. Without them it uses mean pooling, as
 // that library does.
-func (s *Source) sentenceConfig(ctx context.Context, positions int) (sentenceConfig, error) {
+func (s *Source) sentenceConfig(ctx context.Context) (sentenceConfig, error) {
 	var (
-		modules   []struct{ Path, Type string }
-		tokenizer struct {
-			Window float64 `json:"model_max_length"` // 1e30 where there is no limit
-		}
+		modules  []struct{ Path, Type string }
 		sentence struct {
 			Window    float64 `json:"max_seq_length"`
 			Lowercase bool    `json:"do_lower_case"`
@@ -40,7 +38,6 @@ func (s *Source) sentenceConfig(ctx context.Context, positions int) (sentenceCon
 	)
 	if err := cmp.Or(
 		s.decode(ctx, "modules.json", &modules),
-		s.decode(ctx, "tokenizer_config.json", &tokenizer),
 		s.decode(ctx, "sentence_bert_config.json", &sentence),
 		s.decode(ctx, "config_sentence_transformers.json", &sentence),
 	); err != nil {
@@ -49,8 +46,7 @@ func (s *Source) sentenceConfig(ctx context.Context, positions int) (sentenceCon
 	if sentence.Prompt != "" {
 		return sentenceConfig{}, fmt.Errorf("%s sets a default_prompt_name, which is not supported", s.Repo.Name)
 	}
-	window := min(cmp.Or(sentence.Window, tokenizer.Window, math.Inf(1)), float64(positions))
-	r := sentenceConfig{window: int(max(0, window)), lowercase: sentence.Lowercase, modes: []string{"mean"}}
+	r := sentenceConfig{maxTokens: sentence.Window, lowercase: sentence.Lowercase, modes: []string{"mean"}}
 	r.dimensions = sentence.Keep
 	for _, module := range modules {
 		var err error

@@ -1,6 +1,6 @@
-// Package neural runs GPT-2 language models and BERT sentence encoders in float32. Start with Find, and then
-// OpenScorer or OpenEncoder. network.go holds the forward pass, and package kernel explains tiles, lanes and
-// panels.
+// Package neural runs GPT-2 language models and the encoders of the BERT family. Start with Find, and then
+// OpenScorer, OpenEncoder or OpenClassifier. network.go holds the forward pass, and package kernel explains tiles,
+// lanes and panels.
 //
 // A token's result depends only on its own sequence: not on the batch, the number
 // of cores, or which of the vector kernels runs.
@@ -10,7 +10,6 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -22,7 +21,6 @@ import (
 
 	"github.com/flow/flow/internal/charset"
 	"github.com/flow/flow/internal/hub"
-	"github.com/flow/flow/internal/neural/token"
 )
 
 // Version must be part of the key of every model result. Raise it when the same files give different numbers.
@@ -51,7 +49,7 @@ func Find(ctx context.Context, client *hub.Client, dir, name, revision string) (
 		switch {
 		case file == "model.safetensors" || (shard && !repo.Has("model.safetensors")):
 			s.weights = append(s.weights, file)
-		case !describesModel(file):
+		case !describesModel(file) && (repo.Has("tokenizer.json") || !slices.Contains(vocabularyFiles, file)):
 			continue
 		}
 		if s.digests[file], err = repo.Digest(file); err != nil {
@@ -67,8 +65,8 @@ func Find(ctx context.Context, client *hub.Client, dir, name, revision string) (
 	case len(s.weights) == 0:
 		return nil, fmt.Errorf("%s has no model.safetensors, the only form of weights that flow reads: save_pretrained writes one",
 			repo.Name)
-	case !repo.Has("tokenizer.json"):
-		return nil, fmt.Errorf("%s has no tokenizer.json: a fast tokenizer's save_pretrained writes one", repo.Name)
+	case !repo.Has("tokenizer.json") && !repo.Has("vocab.txt") && !repo.Has("vocab.json"):
+		return nil, s.noTokenizer()
 	}
 	return s, nil
 }
@@ -129,27 +127,16 @@ func (s *Source) decode(ctx context.Context, file string, target any) error {
 	return s.parse(ctx, file, func(data []byte) error { return json.Unmarshal(data, target) })
 }
 
-// architecture decodes config.json into config, if the model is of the type wanted.
-func (s *Source) architecture(ctx context.Context, want, purpose string, config any) error {
+// decodeConfig decodes config.json into config, if the model is of one of the types wanted.
+func (s *Source) decodeConfig(ctx context.Context, want []string, purpose string, config any) error {
 	var header struct {
 		Type string `json:"model_type"`
 	}
 	if err := s.decode(ctx, "config.json", &header); err != nil {
 		return err
 	}
-	if header.Type != want {
+	if !slices.Contains(want, header.Type) {
 		return fmt.Errorf("%s has the model_type %q, which is not supported here: %s", s.Repo.Name, header.Type, purpose)
 	}
 	return s.decode(ctx, "config.json", config)
-}
-
-func (s *Source) tokenizer(ctx context.Context, vocabulary int) (t *token.Tokenizer, err error) {
-	err = s.parse(ctx, "tokenizer.json", func(data []byte) (err error) {
-		t, err = token.Parse(data)
-		if err == nil && t.Size > vocabulary {
-			err = errors.New("it has more tokens than the model's vocab_size")
-		}
-		return err
-	})
-	return t, err
 }

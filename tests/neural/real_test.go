@@ -5,6 +5,7 @@ package neural
 
 import (
 	"crypto/sha256"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,8 +20,10 @@ import (
 	"github.com/flow/flow/internal/neural/token"
 )
 
+var oracleFile = flag.String("oracle", "real.json", "large.json checks RoBERTa and XLM-RoBERTa, which are 1.6 GB")
+
 func TestRealModelsMatchHuggingFace(t *testing.T) {
-	oracle := neuraltest.Read("../../internal/neural/testdata/real.json")
+	oracle := neuraltest.Read("../../internal/neural/testdata/" + *oracleFile)
 	stories := readStories(t)
 	if len(stories) != 92 {
 		t.Fatalf("read %d stories", len(stories))

@@ -45,7 +45,8 @@ type Oracle struct {
 	Models  map[string]Expected
 }
 
-// Expected is what one model gave: a scorer has IDs and Nats, and an encoder Texts and Vectors.
+// Expected is what one model gave: a scorer has IDs and Nats, an encoder Texts and Vectors, and a classifier Texts,
+// Labels and Outputs.
 type Expected struct {
 	Awkward [][]int32
 	Stories map[string]string
@@ -53,6 +54,12 @@ type Expected struct {
 	Nats    []float64
 	Texts   []string
 	Vectors [][]float64
+
+	Labels   []string
+	Outputs  [][]float64
+	Entities [][]neural.Entity
+	// Ends holds the byte at which each token of Awkward ends.
+	Ends [][]int
 }
 
 // Must returns a value, and panics on an error.
@@ -74,11 +81,23 @@ func (o Oracle) Check(t *testing.T, name string, source *neural.Source) *token.T
 	want, check := o.Models[name], checkEncoder
 	if want.IDs != nil {
 		check = checkScorer
+	} else if want.Labels != nil {
+		check = checkClassifier
 	}
 	tokenizer := check(t, source, want)
 	for i, text := range o.Awkward {
-		if got := token.IDs(tokenizer.Encode(text)); !slices.Equal(got, want.Awkward[i]) {
-			t.Errorf("%q gives\n%v, want\n%v", text, got, want.Awkward[i])
+		tokens := tokenizer.Encode(text)
+		if got := token.IDs(tokens); !slices.Equal(got, want.Awkward[i]) {
+			t.Fatalf("%q gives\n%v, want\n%v", text, got, want.Awkward[i])
+		}
+		for j, got := range tokens {
+			if want.Ends == nil || got.Start == got.End {
+				continue
+			}
+			// Hugging Face leaves out an accent that the normalizer joined to its letter.
+			if end := want.Ends[i][j]; got.End != end && (got.End < end || text[end:got.End] != "\u0301") {
+				t.Errorf("%q: token %d is %+v, and should end at %d", text, j, got, want.Ends[i][j])
+			}
 		}
 	}
 	return tokenizer
@@ -113,6 +132,48 @@ func checkEncoder(t *testing.T, source *neural.Source, want Expected) *token.Tok
 	t.Logf("over %d texts, at most %.1e of a vector's length off", len(got), worst)
 	if !(worst < 1e-4) || len(got) == 0 {
 		t.Fail()
+	}
+	return m.Tokenizer
+}
+
+func checkClassifier(t *testing.T, source *neural.Source, want Expected) *token.Tokenizer {
+	m := Must(neural.OpenClassifier(t.Context(), source, 0))
+	defer m.Close()
+	var got [][]float32
+	if m.Head == neural.TokenLabels {
+		var sequences [][]int32
+		for _, text := range want.Texts {
+			sequences = append(sequences, slices.Concat(m.Tokenizer.Before, token.IDs(m.Tokenizer.Encode(text)), m.Tokenizer.After))
+		}
+		got = Must(m.Predict(t.Context(), Cores(2), sequences))
+	} else {
+		got = Must(m.Classify(t.Context(), Cores(2), want.Texts))
+	}
+	worst, count := 0.0, 0
+	for i, outputs := range want.Outputs {
+		if len(got[i]) != len(outputs) {
+			t.Fatalf("text %d has %d outputs, want %d", i, len(got[i]), len(outputs))
+		}
+		for j, x := range outputs {
+			off := math.Abs(float64(got[i][j]) - x)
+			if m.Head != neural.Regression {
+				off /= x // since a probability near 0 would pass whatever its logit
+			}
+			worst, count = max(worst, off), count+1
+		}
+	}
+	t.Logf("over %d outputs, at most %.1e of an output off", count, worst)
+	if !(worst < 1e-4) || count == 0 || !slices.Equal(m.Labels, want.Labels) {
+		t.Errorf("the labels are %q", m.Labels)
+	}
+	for i, entities := range want.Entities {
+		got := Must(m.Entities(t.Context(), Cores(2), want.Texts[i:i+1]))[0]
+		if !slices.EqualFunc(got, entities, func(a, b neural.Entity) bool {
+			return a.Type == b.Type && a.Start == b.Start && a.End == b.End &&
+				math.Abs(float64(a.Probability-b.Probability)) < 1e-4
+		}) {
+			t.Errorf("text %d has the entities\n%v, want\n%v", i, got, entities)
+		}
 	}
 	return m.Tokenizer
 }

@@ -10,10 +10,12 @@ import (
 	"unicode/utf8"
 )
 
-// bpe is GPT-2's byte-level byte-pair encoding.
+// bpe is the byte-level byte-pair encoding of GPT-2 and RoBERTa.
 type bpe struct {
 	bytes  [256]int32
 	merges map[[2]int32]merge
+	// prefixSpace puts a space before the text, so that its first word is spelt like any other.
+	prefixSpace bool
 }
 
 type merge struct{ rank, id int32 }
@@ -43,9 +45,8 @@ func (t *Tokenizer) parseBPE(f *file) (model, error) {
 		return nil, err
 	}
 	split := f.PreTokenizer.flat()[0]
-	if split.AddPrefixSpace || (split.UseRegex != nil && !*split.UseRegex) || source.IgnoreMerges ||
-		source.Prefix+source.Suffix != "" {
-		return nil, errors.New("byte-level BPE is supported only with GPT-2's settings (no add_prefix_space, ignore_merges, prefix or suffix)")
+	if (split.UseRegex != nil && !*split.UseRegex) || source.IgnoreMerges || source.Prefix+source.Suffix != "" {
+		return nil, errors.New("byte-level BPE is supported only with GPT-2's settings (no ignore_merges, prefix or suffix)")
 	}
 	var lookupErr error
 	lookUp := func(piece string) int32 {
@@ -55,7 +56,7 @@ func (t *Tokenizer) parseBPE(f *file) (model, error) {
 		}
 		return id
 	}
-	b := &bpe{merges: make(map[[2]int32]merge, len(source.Merges))}
+	b := &bpe{merges: make(map[[2]int32]merge, len(source.Merges)), prefixSpace: split.AddPrefixSpace}
 	// The vocabulary writes a printable byte as itself, and the others in order from U+0100.
 	standIn := rune(256)
 	for c := range rune(256) {
@@ -73,6 +74,12 @@ func (t *Tokenizer) parseBPE(f *file) (model, error) {
 }
 
 func (b *bpe) encode(tokens []Token, text string, offset int) []Token {
+	if b.prefixSpace && text != "" && text[0] != ' ' {
+		first := len(tokens)
+		tokens = b.encode(tokens, " "+text, offset-1)
+		tokens[first].Start = offset
+		return tokens
+	}
 	var work merger
 	for text != "" {
 		n := wordLength(text)
@@ -203,7 +210,7 @@ func (m *merger) merge(b *bpe, tokens []Token, word string, offset int) []Token 
 		m.enqueue(b, best.at)
 	}
 	for at := 0; at < len(word); at = m.symbols[at].next {
-		tokens = append(tokens, Token{m.symbols[at].id, at > 0, offset + m.symbols[at].next})
+		tokens = append(tokens, Token{m.symbols[at].id, at > 0, offset + at, offset + m.symbols[at].next})
 	}
 	return tokens
 }

@@ -7,17 +7,52 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sort"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 )
 
+// A normalizer rewrites a text, by calling replace for each part that it changes, in order.
+type normalizer func(text string, replace func(from, to int, with string))
+
+// An edit says that the bytes [from, to) of a text became the bytes [at, end) of the normalized text.
+type edit struct{ from, to, at, end int }
+
+// apply returns the normalized text, and the edits that made it.
+func (n normalizer) apply(text string) (string, []edit) {
+	var out strings.Builder
+	var edits []edit
+	done := 0
+	n(text, func(from, to int, with string) {
+		out.WriteString(text[done:from])
+		edits = append(edits, edit{from, to, out.Len(), out.Len() + len(with)})
+		out.WriteString(with)
+		done = to
+	})
+	out.WriteString(text[done:])
+	return out.String(), edits
+}
+
+// originalByte returns the bytes of the original text from which one byte of the normalized text came.
+func originalByte(edits []edit, offset int) (from, to int) {
+	if i := sort.Search(len(edits), func(i int) bool { return edits[i].at > offset }); i > 0 {
+		last := edits[i-1]
+		if offset < last.end {
+			return last.from, last.to
+		}
+		offset += last.to - last.end
+	}
+	return offset, offset + 1
+}
+
 // normalizer returns one of the steps that come before a Unigram model.
-func (s step) normalizer() (func(string) string, error) {
+func (s step) normalizer() (normalizer, error) {
 	switch s.Type {
 	case "":
-		return func(text string) string { return text }, nil
+		return func(string, func(int, int, string)) {}, nil
 	case "Precompiled":
 		if len(s.Charmap) < 4 || uint64(binary.LittleEndian.Uint32(s.Charmap)) > uint64(len(s.Charmap)-4) {
 			return nil, errors.New("the precompiled_charsmap is cut short")
@@ -26,11 +61,17 @@ func (s step) normalizer() (func(string) string, error) {
 		return charmap{s.Charmap[4:][:size], s.Charmap[4:][size:]}.normalize, nil
 	case "Replace":
 		pattern, err := regexp.Compile(cmp.Or(s.Pattern.Regex, regexp.QuoteMeta(s.Pattern.String)))
-		return func(text string) string { return pattern.ReplaceAllLiteralString(text, s.Content) }, err
+		return func(text string, replace func(int, int, string)) {
+			for _, match := range pattern.FindAllStringIndex(text, -1) {
+				replace(match[0], match[1], s.Content)
+			}
+		}, err
 	case "Strip":
-		return func(text string) string {
-			text = strings.TrimLeftFunc(text, func(r rune) bool { return s.StripLeft && unicode.IsSpace(r) })
-			return strings.TrimRightFunc(text, func(r rune) bool { return s.StripRight && unicode.IsSpace(r) })
+		return func(text string, replace func(int, int, string)) {
+			rest := strings.TrimLeftFunc(text, func(r rune) bool { return s.StripLeft && unicode.IsSpace(r) })
+			kept := strings.TrimRightFunc(rest, func(r rune) bool { return s.StripRight && unicode.IsSpace(r) })
+			replace(0, len(text)-len(rest), "")
+			replace(len(text)-len(rest)+len(kept), len(text), "")
 		}, nil
 	}
 	return nil, fmt.Errorf("the normalizer %s is not supported before a Unigram model", s.Type)
@@ -40,24 +81,25 @@ func (s step) normalizer() (func(string) string, error) {
 type charmap struct{ trie, texts []byte }
 
 // normalize tries a short grapheme whole, and then each of its characters, as Hugging Face does.
-func (c charmap) normalize(text string) string {
-	var out []byte
-	for state := -1; text != ""; {
+func (c charmap) normalize(text string, replace func(from, to int, with string)) {
+	for at, state := 0, -1; at < len(text); {
 		var grapheme string
-		grapheme, text, _, state = uniseg.FirstGraphemeClusterInString(text, state)
+		grapheme, _, _, state = uniseg.FirstGraphemeClusterInString(text[at:], state)
+		end := at + len(grapheme)
 		if whole, ok := c.find(grapheme); ok && len(grapheme) < 6 {
-			out = append(out, whole...)
-			continue
+			replace(at, end, string(whole))
+			at = end
 		}
-		for _, r := range grapheme {
+		for at < end {
+			r, size := utf8.DecodeRuneInString(text[at:end])
 			if one, ok := c.find(string(r)); ok {
-				out = append(out, one...)
-			} else {
-				out = append(out, string(r)...)
+				replace(at, at+size, string(one))
+			} else if r == utf8.RuneError {
+				replace(at, at+size, string(r))
 			}
+			at += size
 		}
 	}
-	return string(out)
 }
 
 // find returns the replacement for the shortest start of key that has one.

@@ -1,5 +1,5 @@
-// Package token turns text into the ids that Hugging Face's tokenizers give, from a
-// tokenizer.json. It reads GPT-2's byte-level BPE, BERT's WordPiece and SentencePiece's Unigram.
+// Package token turns text into the ids that Hugging Face's tokenizers give, from a tokenizer.json or the older
+// vocabulary files. It reads byte-level BPE, BERT's WordPiece and SentencePiece's Unigram.
 package token
 
 import (
@@ -21,7 +21,7 @@ type Tokenizer struct {
 	Size int
 
 	model   model
-	added   map[string]addedToken
+	added   []addedToken
 	pattern *regexp.Regexp // finds added tokens; nil if there are none
 }
 
@@ -36,8 +36,9 @@ type Token struct {
 	ID int32
 	// Continues says that the token is not the first of its word.
 	Continues bool
-	// End is the offset of the byte after it. Only byte-level BPE sets it.
-	End int
+	// Start and End are the byte offsets of the text that it stands for, which in byte-level BPE includes the space
+	// before a word. WordPiece gives every token of a word the offsets of the whole word.
+	Start, End int
 }
 
 type addedToken struct {
@@ -106,15 +107,19 @@ func Parse(data []byte) (*Tokenizer, error) {
 	if err := json.Unmarshal(data, &f); err != nil {
 		return nil, err
 	}
+	return f.tokenizer()
+}
+
+func (f *file) tokenizer() (*Tokenizer, error) {
 	t := &Tokenizer{}
 	var err error
 	switch normalizer, splitter := f.Normalizer.String(), f.PreTokenizer.String(); {
 	case normalizer == "none" && splitter == "ByteLevel":
-		t.model, err = t.parseBPE(&f)
+		t.model, err = t.parseBPE(f)
 	case normalizer == "BertNormalizer" && splitter == "BertPreTokenizer":
-		t.model, err = t.parseWordPiece(&f)
+		t.model, err = t.parseWordPiece(f)
 	case splitter == "Metaspace" || splitter == "WhitespaceSplit+Metaspace":
-		t.model, err = t.parseUnigram(&f)
+		t.model, err = t.parseUnigram(f)
 	default:
 		err = fmt.Errorf("the tokenizer (normalizer %s, pre-tokenizer %s) is not supported: flow reads byte-level BPE, WordPiece and Unigram",
 			normalizer, splitter)
@@ -122,7 +127,7 @@ func Parse(data []byte) (*Tokenizer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(t.parseAdded(&f), t.parsePostProcessor(&f)); err != nil {
+	if err := errors.Join(t.parseAdded(f), t.parsePostProcessor(f)); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -140,18 +145,25 @@ func (t *Tokenizer) registerID(id int32) error {
 func (t *Tokenizer) parseAdded(f *file) error {
 	// If two added tokens start at the same position, the longer one wins.
 	slices.SortStableFunc(f.Added, func(a, b addedToken) int { return len(b.Content) - len(a.Content) })
-	t.added = map[string]addedToken{}
+	t.added = f.Added
 	var choices []string
 	for _, token := range f.Added {
-		if token.Content == "" || token.SingleWord || (token.Normalized && f.Normalizer.Type != "") {
+		// Hugging Face looks for a normalized token in the normalized text. If the token is plain ASCII, as
+		// MPNet's <unk> is, a search of the text itself needs only to ignore letter case.
+		normalized := token.Normalized && f.Normalizer.Type != ""
+		plain := !strings.ContainsFunc(token.Content, func(r rune) bool { return r <= ' ' || r > '~' })
+		if token.Content == "" || token.SingleWord || (normalized && !plain) {
 			return fmt.Errorf("the added token %q is not supported: only those matched letter for letter are",
 				token.Content)
 		}
 		if err := t.registerID(token.ID); err != nil {
 			return err
 		}
-		t.added[token.Content] = token
-		choices = append(choices, regexp.QuoteMeta(token.Content))
+		choice := regexp.QuoteMeta(token.Content)
+		if normalized && f.Normalizer.flat()[0].Lowercase {
+			choice = "(?i:" + choice + ")"
+		}
+		choices = append(choices, choice)
 	}
 	var err error
 	if len(choices) > 0 {
@@ -163,7 +175,7 @@ func (t *Tokenizer) parseAdded(f *file) error {
 func (t *Tokenizer) parsePostProcessor(f *file) error {
 	switch f.Post.Type {
 	case "", "ByteLevel":
-	case "BertProcessing":
+	case "BertProcessing", "RobertaProcessing":
 		first, _ := f.Post.CLS[1].(float64)
 		last, _ := f.Post.SEP[1].(float64)
 		t.Before, t.After = []int32{int32(first)}, []int32{int32(last)}
@@ -196,7 +208,7 @@ func (t *Tokenizer) Encode(text string) []Token {
 			break
 		}
 		before, after := text[done:done+match[0]], text[done+match[1]:]
-		token := t.added[text[done+match[0]:done+match[1]]]
+		token := t.findAdded(text[done+match[0] : done+match[1]])
 		if token.LeftStrip {
 			before = strings.TrimRightFunc(before, unicode.IsSpace)
 		}
@@ -204,10 +216,20 @@ func (t *Tokenizer) Encode(text string) []Token {
 			after = strings.TrimLeftFunc(after, unicode.IsSpace)
 		}
 		tokens = t.model.encode(tokens, before, done)
+		start := done + len(before)
 		done = len(text) - len(after)
-		tokens = append(tokens, Token{ID: token.ID, End: done})
+		tokens = append(tokens, Token{ID: token.ID, Start: start, End: done})
 	}
 	return t.model.encode(tokens, text[done:], done)
+}
+
+// findAdded returns the added token that pattern matched.
+func (t *Tokenizer) findAdded(match string) addedToken {
+	i := slices.IndexFunc(t.added, func(a addedToken) bool { return a.Content == match })
+	if i < 0 {
+		i = slices.IndexFunc(t.added, func(a addedToken) bool { return strings.EqualFold(a.Content, match) })
+	}
+	return t.added[i]
 }
 
 // IDs returns the tokens' ids.
@@ -219,8 +241,8 @@ func IDs(tokens []Token) []int32 {
 	return ids
 }
 
-// HasOffsets reports whether Encode sets each token's End.
-func (t *Tokenizer) HasOffsets() bool {
-	_, ok := t.model.(*bpe)
-	return ok
+// CoversEveryByte reports whether a text's tokens spell it exactly, with nothing added or left out.
+func (t *Tokenizer) CoversEveryByte() bool {
+	b, ok := t.model.(*bpe)
+	return ok && !b.prefixSpace
 }

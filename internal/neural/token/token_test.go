@@ -24,12 +24,13 @@ func tiny(tb testing.TB, model string) *Tokenizer {
 func checkEncode(t *testing.T, tokenizer *Tokenizer, text string) {
 	end := 0
 	for _, token := range tokenizer.Encode(text) {
-		if token.ID < 0 || int(token.ID) >= tokenizer.Size || (tokenizer.HasOffsets() && token.End <= end) {
+		if token.ID < 0 || int(token.ID) >= tokenizer.Size || token.Start < 0 || token.End < token.Start ||
+			token.End > len(text) || (tokenizer.CoversEveryByte() && (token.Start != end || token.End == end)) {
 			t.Fatalf("%+v follows byte %d", token, end)
 		}
 		end = token.End
 	}
-	if tokenizer.HasOffsets() && end != len(text) {
+	if tokenizer.CoversEveryByte() && end != len(text) {
 		t.Fatalf("the tokens cover %d bytes of %d", end, len(text))
 	}
 }
@@ -55,12 +56,32 @@ func TestUnigramTakesTheLikeliestPieces(t *testing.T) {
 	}
 }
 
+func TestOffsetsAreThoseOfTheOriginalText(t *testing.T) {
+	tokenizer, err := Parse([]byte(unigramFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := "abb   béèa "
+	var got []string
+	for _, token := range tokenizer.Encode(text) {
+		got = append(got, text[token.Start:token.End])
+	}
+	if want := []string{"a", "b", "b", "", "b", "éè", "a"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func FuzzEncode(f *testing.F) {
 	bpe, pieces := tiny(f, "gpt2"), tiny(f, "bert")
+	unigram, err := Parse([]byte(unigramFile))
+	if err != nil {
+		f.Fatal(err)
+	}
 	f.Add("It's  a\n\n door<|endoftext|> [SEP] é夜😱\xff ")
 	f.Fuzz(func(t *testing.T, text string) {
 		checkEncode(t, bpe, text)
 		checkEncode(t, pieces, text)
+		checkEncode(t, unigram, text)
 	})
 }
 

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -15,7 +17,7 @@ const unknownPenalty = 10
 
 // unigram is SentencePiece's tokenizer, which multilingual encoders use.
 type unigram struct {
-	normalizers []func(string) string
+	normalizers []normalizer
 	// marker stands for a space, and starts each word.
 	marker      string
 	dropsSpaces bool
@@ -67,25 +69,57 @@ func (t *Tokenizer) parseUnigram(f *file) (model, error) {
 	return u, t.registerID(source.Unknown)
 }
 
-func (u *unigram) encode(tokens []Token, text string, _ int) []Token {
-	for _, normalize := range u.normalizers {
-		text = normalize(text)
+func (u *unigram) encode(tokens []Token, text string, offset int) []Token {
+	edits, length := make([][]edit, len(u.normalizers)), len(text)
+	for i, normalizer := range u.normalizers {
+		text, edits[i] = normalizer.apply(text)
 	}
-	fields := []string{text}
-	if u.dropsSpaces || text == "" {
-		fields = strings.Fields(text)
+	first := len(tokens)
+	for start, end := range u.words(text) {
+		tokens = u.split(tokens, u.marker+text[start:end], start)
 	}
-	for _, field := range fields {
-		field = strings.TrimPrefix(strings.ReplaceAll(field, " ", u.marker), u.marker)
-		for word := range strings.SplitSeq(field, u.marker) {
-			tokens = u.split(tokens, u.marker+word)
+	for i := first; i < len(tokens); i++ {
+		t := &tokens[i]
+		empty := t.Start == t.End // a marker by itself
+		for _, step := range slices.Backward(edits) {
+			t.Start, _ = originalByte(step, t.Start)
+			_, t.End = originalByte(step, t.End-1)
+		}
+		t.Start, t.End = offset+min(t.Start, length), offset+min(t.End, length)
+		if empty {
+			t.End = t.Start
 		}
 	}
 	return tokens
 }
 
-// split finds a word's likeliest pieces. A run of unknown characters is one token.
-func (u *unigram) split(tokens []Token, word string) []Token {
+// words iterates over the offsets of a normalized text's words. A space or a marker starts a word, even an empty
+// one. If the tokenizer drops spaces, any run of white space divides two words.
+func (u *unigram) words(text string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		start, begun := 0, false
+		for i := 0; i < len(text); {
+			r, size := utf8.DecodeRuneInString(text[i:])
+			dropped, marked := u.dropsSpaces && unicode.IsSpace(r), strings.HasPrefix(text[i:], u.marker)
+			if marked {
+				size = len(u.marker)
+			}
+			if dropped || marked || r == ' ' {
+				if begun && !yield(start, i) {
+					return
+				}
+				start = i + size
+			}
+			i, begun = i+size, !dropped
+		}
+		if begun {
+			yield(start, len(text))
+		}
+	}
+}
+
+// split finds the likeliest pieces of a marker and the word at offset. A run of unknown characters is one token.
+func (u *unigram) split(tokens []Token, word string, offset int) []Token {
 	type path struct {
 		piece // the last one, with the score of all
 		start int
@@ -105,11 +139,12 @@ func (u *unigram) split(tokens []Token, word string) []Token {
 		}
 		start += size
 	}
-	first := len(tokens)
+	first, inText := len(tokens), func(i int) int { return offset + max(0, i-len(u.marker)) }
 	for end := len(word); end > 0; end = best[end].start {
 		if id := best[end].id; id != u.unknown.id || len(tokens) == first || tokens[len(tokens)-1].ID != id {
-			tokens = append(tokens, Token{ID: id, Continues: true})
+			tokens = append(tokens, Token{ID: id, Continues: true, End: inText(end)})
 		}
+		tokens[len(tokens)-1].Start = inText(best[end].start)
 	}
 	slices.Reverse(tokens[first:])
 	tokens[first].Continues = false

@@ -3,6 +3,7 @@ package token
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -50,34 +51,58 @@ func (t *Tokenizer) parseWordPiece(f *file) (model, error) {
 	return w, nil
 }
 
-func (w *wordPiece) encode(tokens []Token, text string, _ int) []Token {
-	for field := range strings.FieldsSeq(w.normalize(text)) {
-		for field != "" {
-			n := strings.IndexFunc(field, w.standsAlone)
-			switch {
-			case n < 0:
-				n = len(field)
-			case n == 0:
-				_, n = utf8.DecodeRuneInString(field)
-			}
-			tokens, field = w.split(tokens, field[:n]), field[n:]
+// encode finds the words before it normalizes them, so that their offsets are those of the original text.
+func (w *wordPiece) encode(tokens []Token, text string, offset int) []Token {
+	for start, end := range w.words(text) {
+		first, word := len(tokens), w.normalize(text[start:end])
+		// Normalizing can make punctuation, as when it turns ≠ into =.
+		for from, to := range w.words(word) {
+			tokens = w.split(tokens, word[from:to])
+		}
+		for i := first; i < len(tokens); i++ {
+			tokens[i].Start, tokens[i].End = offset+start, offset+end
 		}
 	}
 	return tokens
 }
 
-func (w *wordPiece) normalize(text string) string {
-	if w.CleanText {
-		text = strings.Map(func(r rune) rune {
-			if (r >= ' ' && r <= '~') || r == '\t' || r == '\n' || r == '\r' {
-				return r
+// words iterates over the offsets of a text's words. White space divides them, and so does a character that stands
+// alone.
+func (w *wordPiece) words(text string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		start := 0
+		for i, r := range text {
+			alone := w.standsAlone(r)
+			if !alone && (!unicode.IsSpace(r) || w.removes(r)) {
+				continue
 			}
-			if r == utf8.RuneError || in(r, unicode.Cc, unicode.Cf, unicode.Co) {
-				return -1
+			end := i + utf8.RuneLen(r)
+			if (start < i && !yield(start, i)) || (alone && !yield(i, end)) {
+				return
 			}
-			return r
-		}, text)
+			start = end
+		}
+		if start < len(text) {
+			yield(start, len(text))
+		}
 	}
+}
+
+// removes reports whether the normalizer drops a character.
+func (w *wordPiece) removes(r rune) bool {
+	if !w.CleanText || (r >= ' ' && r <= '~') || r == '\t' || r == '\n' || r == '\r' {
+		return false
+	}
+	return r == utf8.RuneError || in(r, unicode.Cc, unicode.Cf, unicode.Co)
+}
+
+func (w *wordPiece) normalize(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if w.removes(r) {
+			return -1
+		}
+		return r
+	}, text)
 	if *w.StripAccents {
 		text = strings.Map(func(r rune) rune {
 			if r > unicode.MaxASCII && in(r, unicode.Mn) {
