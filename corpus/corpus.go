@@ -36,7 +36,8 @@ type Corpus struct {
 	Glob      string   `flow:"files" doc:"A glob, such as \"texts/*.txt\" or \"texts/**/*.{txt,md}\"."`
 	Exclude   []string `flow:"exclude" doc:"Globs of files to leave out. One with no slash matches a file's name in any folder."`
 	Manifest  string   `flow:"manifest" doc:"A YAML or CSV file with a row for each text."`
-	Table     string   `flow:"table" doc:"A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file."`
+	Table     string   `flow:"table" doc:"A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, or its URL."`
+	SHA256    string   `flow:"sha256" doc:"The expected checksum of a table that is downloaded."`
 	Responses string   `flow:"responses" doc:"The JSON Lines file to which flow serve appends a reader study's responses. It need not exist yet."`
 
 	ID        string   `flow:"id" doc:"The table's column of ids. Unset, it is the column \"id\", and if there is none, rows are numbered from 1. With group_by or whole, rows are sorted by it."`
@@ -95,6 +96,8 @@ func (c *Corpus) Validate() error {
 	if c.Responses != "" {
 		refuse("does not apply to responses", map[string]bool{"clean": c.Clean != nil, "encoding": c.Encoding != ""})
 	}
+	refuse("must be 64 hexadecimal digits", map[string]bool{"sha256": c.SHA256 != "" && !isSHA256(c.SHA256)})
+	refuse("applies only to a table that is a URL", map[string]bool{"sha256": c.SHA256 != "" && !isURL(c.Table)})
 	refuse("cannot be set with whole", map[string]bool{"group_by": c.Whole && c.GroupBy != ""})
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(problems)) {
@@ -106,6 +109,8 @@ func (c *Corpus) Validate() error {
 // Files lists the local files that Entries reads.
 func (c *Corpus) Files(dir string) (names []string, err error) {
 	switch {
+	case isURL(c.Table):
+		return nil, nil
 	case c.Table != "":
 		return []string{onDisk(dir, c.Table)}, nil
 	case c.Manifest != "":
@@ -119,6 +124,9 @@ func (c *Corpus) Files(dir string) (names []string, err error) {
 
 // Roots implements stage.Rooted.
 func (c *Corpus) Roots() []string {
+	if isURL(c.Table) {
+		return nil
+	}
 	folder, _ := c.splitGlob()
 	return []string{cmp.Or(slashed(c.Table), slashed(c.Manifest), folder, ".")}
 }

@@ -9,8 +9,10 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/flow/flow/engine/stage"
@@ -43,14 +45,34 @@ func isURL(text string) bool {
 	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")
 }
 
+func isSHA256(text string) bool {
+	return len(text) == 64 && strings.Trim(text, "0123456789abcdefABCDEF") == ""
+}
+
 // redactURL removes the parts of a URL that may hold a password or a token.
 func redactURL(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil {
 		return "an invalid URL"
 	}
-	parsed.User, parsed.RawQuery = nil, ""
+	parsed.User, parsed.RawQuery, parsed.Fragment = nil, "", ""
 	return parsed.String()
+}
+
+// tableDownload is held while a table is fetched, so that corpora that read the same table download it once.
+var tableDownload sync.Mutex
+
+// tableFile returns the corpus's table, from the disk or the web, and its name for messages.
+func (c *Corpus) tableFile(ctx context.Context, files stage.Reader) (name string, file stage.Value, err error) {
+	if !isURL(c.Table) {
+		name = onDisk(files.Dir(), c.Table)
+		file, err = files.Snapshot(name)
+		return name, file, err
+	}
+	tableDownload.Lock()
+	defer tableDownload.Unlock()
+	file, err = remote{url: c.Table, sha256: strings.ToLower(c.SHA256)}.get(ctx, files)
+	return redactURL(c.Table), file, err
 }
 
 // get returns the file. It downloads the file only if the store does not have it.
@@ -66,22 +88,32 @@ func (r remote) get(ctx context.Context, files stage.Reader) (stage.Value, error
 		}
 		switch got := hexSHA256(data); {
 		case r.sha256 == "":
-			files.Warn("%s has no sha256 in the manifest, so others may get another text; add sha256: %s", from, got)
+			files.Warn("%s has no checksum, so others may get another file; set sha256 to %s", from, got)
 		case got != r.sha256:
-			return nil, fmt.Errorf("%s has the SHA-256 %s, and the manifest says %s; it is another edition, or damaged",
+			return nil, fmt.Errorf("%s has the SHA-256 %s, and should have %s; it is another edition, or damaged",
 				from, got, r.sha256)
 		}
 		return data, nil
 	})
 }
 
-// fetch reads the file from FLOW_MIRROR, if that is set and the file is an ebook, or else downloads it. from names
-// where it looked.
+// fetch reads the file from FLOW_MIRROR, or else downloads it. A mirror must have every ebook. It may have any other
+// file that a checksum identifies. from names where fetch looked.
 func (r remote) fetch(ctx context.Context, offline bool) (data []byte, from string, err error) {
-	address, hint := r.url, ""
+	address, hint, mirror := r.url, "", os.Getenv(mirrorVariable)
+	if r.ebook == "" && r.sha256 != "" {
+		file := path.Base(redactURL(r.url))
+		hint = fmt.Sprintf("; or set %s to a folder that holds the same %s", mirrorVariable, file)
+		if mirror != "" && !isURL(mirror) {
+			from = filepath.Join(mirror, file)
+			if data, err = os.ReadFile(from); err == nil && hexSHA256(data) == r.sha256 {
+				return data, from, nil
+			}
+		}
+	}
 	if r.ebook != "" {
 		file := "pg" + r.ebook + ".txt"
-		switch mirror := os.Getenv(mirrorVariable); {
+		switch {
 		case mirror == "":
 			hint = fmt.Sprintf("; or set %s to a folder or URL that holds %s", mirrorVariable, file)
 		case isURL(mirror):

@@ -18,7 +18,7 @@ func (c *Corpus) ReadHeader(dir string, limit int64) stage.Header {
 		return stage.Header{Columns: stage.Only("text"), Labels: stage.Only(documentLabels...)}
 	case c.Manifest != "":
 		return stage.Header{Columns: stage.Only("text")}
-	case c.Table == "":
+	case c.Table == "" || isURL(c.Table):
 		return stage.Header{}
 	}
 	if format, _ := tabular.FormatOf(c.Table); format == tabular.XLSX || format == tabular.Parquet {

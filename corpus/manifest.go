@@ -128,8 +128,7 @@ func (c *Corpus) newListing(r row) (listing, []error) {
 		require(l.remote.ebook == "" || isNumeral(l.remote.ebook), "ebook is %q, which is not a number", l.remote.ebook)
 	}
 	for _, digest := range [][2]string{{"sha256", l.remote.sha256}, {"text_sha256", l.prepare.SHA256}} {
-		require(digest[1] == "" || len(digest[1]) == 64 && strings.Trim(digest[1], "0123456789abcdef") == "",
-			"%s must be 64 hexadecimal digits", digest[0])
+		require(digest[1] == "" || isSHA256(digest[1]), "%s must be 64 hexadecimal digits", digest[0])
 	}
 	for _, pattern := range [][2]string{{"start", l.prepare.Start}, {"end", l.prepare.End}} {
 		_, err := regexp.Compile(pattern[1])

@@ -108,7 +108,7 @@ func TestMirrors(t *testing.T) {
 	p = twoTales(t, address+"/missing", "")
 	t.Setenv(mirrorVariable, address+"/")
 	expect(t, p.describe(t, Corpus{Manifest: "m.yaml"}), bothTales)
-	if requests.Load() != 1 || len(p.warnings) != 1 || !strings.HasSuffix(p.warnings[0], "add sha256: "+talesDigest) {
+	if requests.Load() != 1 || len(p.warnings) != 1 || !strings.HasSuffix(p.warnings[0], "set sha256 to "+talesDigest) {
 		t.Errorf("%d requests; warnings %v", requests.Load(), p.warnings)
 	}
 }

@@ -39,8 +39,8 @@ func nonEmpty(names ...string) []string {
 }
 
 func (c *Corpus) openSheet(ctx context.Context, files stage.Reader) (*sheet, error) {
-	s := &sheet{Corpus: c, name: onDisk(files.Dir(), c.Table)}
-	file, err := files.Snapshot(s.name)
+	name, file, err := c.tableFile(ctx, files)
+	s := &sheet{Corpus: c, name: name}
 	if err != nil {
 		return nil, err
 	}
