@@ -50,6 +50,10 @@ func bottomTickLabels(s scale, width float64) tickLabels {
 	}
 	r := tickLabels{ticks: s.ticks(0)}
 	r.lines = make([][]string, len(r.ticks))
+	if s.Settings != nil {
+		r.overhang, r.depth = settingsSize(s.Settings)
+		return r
+	}
 	pitch, widest := width/float64(len(r.ticks)), widestLabel(r.ticks)
 	if widest <= 20 { // short labels, such as numbers, stay horizontal, and some are left out
 		for i := 0; i < len(r.ticks); i += int(math.Ceil((widest + 3) / pitch)) {
@@ -107,9 +111,11 @@ func widestLabel(ticks []tick) float64 {
 
 func axisPen() canvas.Pen { return canvas.Pen{Color: rgb(0x4d4d4d), Width: 0.6} }
 
+func gridPen() canvas.Pen { return canvas.Pen{Color: rgb(0xe8e8e8), Width: 0.5} }
+
 // drawGrid draws faint grid lines at the ticks of the value axis.
 func (f *frame) drawGrid(c *canvas.Canvas) {
-	pen := canvas.Pen{Color: rgb(0xe8e8e8), Width: 0.5}
+	pen := gridPen()
 	switch {
 	case f.figure.Flip && f.horizontal.Categories == nil:
 		for _, t := range f.bottomTicks.ticks {
@@ -125,6 +131,9 @@ func (f *frame) drawGrid(c *canvas.Canvas) {
 func (f *frame) drawAxes(c *canvas.Canvas) {
 	if f.figure.Ramp == nil {
 		c.Line(axisPen(), point{X: f.left, Y: f.top}, point{X: f.left, Y: f.bottom}, point{X: f.right, Y: f.bottom})
+	}
+	if f.labelsBottom {
+		f.drawSettings(c)
 	}
 	for i, t := range f.bottomTicks.ticks {
 		if x := f.pageX(t.value); f.bottomTicks.lines[i] != nil {

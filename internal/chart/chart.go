@@ -40,6 +40,16 @@ type Axis struct {
 	Whole bool
 	// Dates says that the values come from Day.
 	Dates bool
+	// Settings, if any, are drawn beneath a horizontal axis of categories, in place of the categories' names.
+	Settings []Setting
+}
+
+// A Setting is one choice, such as the model, in which an axis's categories differ.
+type Setting struct {
+	Name   string
+	Values []string
+	// Chosen holds each category's position in Values.
+	Chosen []int
 }
 
 // A Panel is one pair of axes. Its marks are drawn in order.

@@ -74,6 +74,14 @@ func samples() stagetest.Inputs {
 			pairs.Append(a, b, thousandths(1-math.Sqrt(math.Abs(float64(i-j)))/1.6))
 		}
 	}
+	effects := stage.NewTable("instance", "model", "prompt", "estimate", "low", "high", "naive")
+	for i := range 12 {
+		at, estimate := i*5%12, float64(20+2*i)/100
+		effects.Append(at, []string{"small", "medium", "large"}[at%3],
+			[]string{"plain", "with a codebook", "with examples", "as a reader"}[at/3],
+			estimate, estimate-0.25, estimate+0.25, thousandths(0.6+next()/4))
+	}
+	inputs["effects"] = one(effects)
 	inputs["centres"], inputs["silhouettes"], inputs["models"], inputs["pairs"] = one(centres), one(silhouettes),
 		one(models), one(pairs)
 	return inputs
@@ -138,6 +146,10 @@ func gallery() map[string]*Plot {
 			p.Horizontal = true
 			p.HLines = []float64{0}
 			p.Names, p.XLabel = map[string]string{"r2": "R² <held out> & ρ"}, new("")
+		}),
+		"point-settings": plotOf("effects", "point", func(p *Plot) {
+			p.X, p.Y, p.Low, p.High, p.Reference = "instance", "estimate", "low", "high", "naive"
+			p.Settings, p.HLines, p.Sort = []string{"model", "prompt"}, []float64{0}, "value"
 		}),
 		"histogram":        plotOf("stories", "histogram", func(p *Plot) { p.X, p.Width = "words", new(3.3) }),
 		"histogram-groups": plotOf("curves", "histogram", func(p *Plot) { p.X, p.Group, p.Density = "value", "era", true }),

@@ -21,7 +21,7 @@ func (p *Plot) CheckColumns(inputs stage.Headers) error {
 	for param, names := range map[string][]string{
 		"x": {p.X}, "y": p.ys(), "value": {p.Value}, "group": {p.Group}, "facet": {p.Facet}, "facet_row": {p.FacetRow},
 		"each": {p.Each}, "low": {p.Low}, "high": {p.High}, "reference": {p.Reference}, "text": {p.Text},
-		"where": slices.Sorted(maps.Keys(p.Where)),
+		"where": slices.Sorted(maps.Keys(p.Where)), "settings": p.Settings,
 	} {
 		errs = append(errs, row.Require(param, "column or label", stage.Only(names...).Without("").Known...))
 	}

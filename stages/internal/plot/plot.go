@@ -44,6 +44,7 @@ type Plot struct {
 	High      string         `flow:"high" doc:"The column with the upper end of the band or error bar."`
 	Reference string         `flow:"reference" doc:"A column to compare with, such as the chance level: a dashed line, or a stroke across each bar."`
 	Text      string         `flow:"text" doc:"For point: the column that labels the points, where there is room."`
+	Settings  []string       `flow:"settings" doc:"For bar and point: columns, such as model and prompt, whose values are marked in a grid beneath the plot, in place of x's names."`
 	Where     map[string]any `flow:"where" doc:"Keeps the rows in which each of these columns has the value, or one of a list."`
 	K         *int           `flow:"k" min:"1" doc:"For centres: the one number of clusters to draw. By default, each number of clusters gets a row of panels."`
 	Optional  bool           `flow:"optional" doc:"With no values to draw, give a figure that says so, and do not fail."`
@@ -100,7 +101,7 @@ func (p *Plot) Spec() stage.Spec {
 // named lists the columns that the parameters name, except id.
 func (p *Plot) named() []string {
 	names := slices.Concat([]string{p.X, p.Value, p.Group, p.Facet, p.FacetRow, p.Each, p.Low, p.High, p.Reference,
-		p.Text, p.Together}, p.ys())
+		p.Text, p.Together}, p.ys(), p.Settings)
 	names = slices.AppendSeq(names, maps.Keys(p.Where))
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {

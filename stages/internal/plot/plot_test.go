@@ -154,6 +154,18 @@ func TestOrderOfCategories(t *testing.T) {
 	}
 }
 
+func TestSettingsFollowTheOrderOfCategories(t *testing.T) {
+	p := xy("point", func(p *Plot) { p.Settings, p.Sort = []string{"model"}, "value" })
+	f := composed(t, p, rowsOf("x y model", 1, 2, "small", 2, 1, "large", 3, 5, "small"))
+	if got := fmt.Sprint(f.X.Categories, f.X.Settings); got != "[3 1 2] [{Model [large small] [1 1 0]}]" {
+		t.Errorf("got %s", got)
+	}
+	_, err := p.draw(&stagetest.Task{Inputs: rowsOf("x y model", "a", 2, "small", "a", 1, "large")})
+	if err == nil || !strings.Contains(err.Error(), `x "a" has both model "large" and "small"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestDatesLieToScale(t *testing.T) {
 	f := composed(t, xy("line", nil), rowsOf("x y", "1970-01-11", 1, "1969-12-31", 2, nil, 3, "1970-01-02", 4))
 	if got := markOf(f, chart.Line).X; !f.X.Dates || !slices.Equal(got, []float64{-1, 1, 10}) {

@@ -36,13 +36,13 @@ type seriesPlot struct {
 // seriesPainter prepares the axes and legend of a line, bar or point plot.
 func (d *drawing) seriesPainter() (painter, error) {
 	s := &seriesPlot{drawing: d, summary: d.newSummary(d.y == "")}
-	d.figure.X.Dates = d.Type != "bar" && !d.Horizontal && d.readDates(d.X)
+	d.figure.X.Dates = d.Type != "bar" && !d.Horizontal && len(d.Settings) == 0 && d.readDates(d.X)
 	if d.figure.X.Dates && (d.XLog || d.XRange != nil || d.VLines != nil || d.Diagonal) {
 		return nil, fmt.Errorf("%q holds dates, so x_log, x_range, vlines and diagonal have no meaning", d.X)
 	}
 	_, err := d.numbers(d.X)
 	s.categorical = err != nil || d.Type == "bar" || d.X == "id" || d.Horizontal && d.XRange == nil && !d.XLog ||
-		d.holdsBooleans(d.X)
+		d.holdsBooleans(d.X) || len(d.Settings) > 0
 	if !s.categorical {
 		if err := d.dropMissing(d.X); err != nil {
 			return nil, err
@@ -56,6 +56,9 @@ func (d *drawing) seriesPainter() (painter, error) {
 	}
 	if s.categorical {
 		if d.figure.X.Categories, err = s.placeCategories(d.everyRow()); err != nil {
+			return nil, err
+		}
+		if err := s.addSettings(); err != nil {
 			return nil, err
 		}
 	}

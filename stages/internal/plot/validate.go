@@ -36,6 +36,9 @@ func (p *Plot) Validate() error {
 		"cannot go with low and high, each, reference or y_log")
 	check(p.Text != "" && (p.Summary != "" || p.Each != ""), "text",
 		"labels single rows, so it cannot go with summary or each")
+	check(len(p.Settings) > 0 && (p.Horizontal || p.Facet != "" || p.FreeX), "settings",
+		"cannot go with horizontal, facet or free_x; for several panels, use facet_row")
+	check(slices.Contains(p.Settings, ""), "settings", "must be names of columns")
 	check(p.FacetRow != "" && p.Columns != nil, "columns", "is decided by facet when facet_row is set")
 	check(!slices.Contains([]string{"", "mean", "median", "sum", "count"}, p.Summary), "summary",
 		"%q is not one of mean, median, sum, count", p.Summary)
@@ -85,6 +88,7 @@ func (p *Plot) uses() []use {
 		{"low", p.Low != "", series},
 		{"reference", p.Reference != "", series + ", histogram"},
 		{"text", p.Text != "", "point"},
+		{"settings", len(p.Settings) > 0, "bar, point"},
 		{"k", p.K != nil, "centres"},
 		{"summary", p.Summary != "", "line, bar, point, curves, heatmap"},
 		{"bins", p.Bins != nil, "histogram"},
