@@ -109,8 +109,8 @@ func TestCorrectedIntervalsCoverTheTruth(t *testing.T) {
 		data  func(draw) Data
 		truth float64
 		dsl   bool
-		// cautious cases have so little to go on that their intervals may be wider than they need be.
-		cautious bool
+		// rare cases have so few mistakes in the gold that the allowance for them widens the intervals.
+		rare bool
 	}{
 		"share":              {world: plain, data: shareOfGroup, truth: 0.5},
 		"difference":         {world: plain, data: difference, truth: 0.2},
@@ -120,14 +120,14 @@ func TestCorrectedIntervalsCoverTheTruth(t *testing.T) {
 		"unequal chances":    {world: weighted, data: difference, truth: 0.2},
 		"strata":             {world: stratified, data: shareOfGroup, truth: 0.5},
 		"40 books":           {world: books, data: difference, truth: 0.2},
-		"8 books":            {world: fewBooks, data: difference, truth: 0.2, cautious: true},
-		"predictor, 40 gold": {world: world{items: 400, gold: 40, mistakes: biased}, data: asPredictor, truth: 2, cautious: true},
-		"very few mistakes":  {world: accurate, data: shareOfGroup, truth: 0.5, cautious: true},
+		"8 books":            {world: fewBooks, data: difference, truth: 0.2},
+		"predictor, 40 gold": {world: world{items: 400, gold: 40, mistakes: biased}, data: asPredictor, truth: 2, rare: true},
+		"very few mistakes":  {world: accurate, data: shareOfGroup, truth: 0.5, rare: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := rand.New(rand.NewPCG(1, 1))
-			var covered, naiveCovered, variance, goldVariance float64
+			var covered, naiveCovered, coveredWithoutAllowance, variance, goldVariance float64
 			for range draws {
 				d := c.draw(r)
 				model := NewModel(d.Sample, c.data(d))
@@ -140,14 +140,21 @@ func TestCorrectedIntervalsCoverTheTruth(t *testing.T) {
 					t.Fatal(err)
 				}
 				covered, naiveCovered = covered+covers(last(corrected), c.truth), naiveCovered+covers(last(naive), c.truth)
+				withoutAllowance := last(corrected)
+				withoutAllowance.extra = 0
+				coveredWithoutAllowance += covers(withoutAllowance, c.truth)
 				variance, goldVariance = variance+last(corrected).variance(), goldVariance+last(goldOnly).variance()
 			}
-			t.Logf("corrected %.1f%%, naive %.1f%%, variance %.2f of the gold's",
-				100*covered, 100*naiveCovered, variance/goldVariance)
-			if covered < 0.93 || covered > 0.97 && !c.cautious || covered > 0.995 {
+			t.Logf("corrected %.1f%% (%.1f%% with no allowance for rare mistakes), naive %.1f%%, variance %.2f of the gold's",
+				100*covered, 100*coveredWithoutAllowance, 100*naiveCovered, variance/goldVariance)
+			if covered < 0.93 || covered > 0.97 && !c.rare || covered > 0.99 {
 				t.Errorf("the corrected intervals cover the truth in %.1f%% of draws", 100*covered)
 			}
-			if naiveCovered > 0.5 && !c.cautious {
+			if c.rare && coveredWithoutAllowance > 0.94 {
+				t.Errorf("the intervals cover the truth in %.1f%% of draws without the allowance, so it is not needed",
+					100*coveredWithoutAllowance)
+			}
+			if naiveCovered > 0.5 && !c.rare && c.world != fewBooks {
 				t.Errorf("the naive intervals cover the truth in %.1f%% of draws, so the case shows nothing", 100*naiveCovered)
 			}
 			if variance >= goldVariance {

@@ -97,6 +97,7 @@ func (l *loader) load(file string) error {
 	l.pipeline.root.finish()
 	l.refuseOverwrites()
 	l.checkProbabilities()
+	l.noteUnequalDraws()
 	return nil
 }
 

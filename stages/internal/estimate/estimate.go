@@ -52,14 +52,27 @@ type Estimate struct {
 	GoldColumns map[string]string `flow:"gold_columns" doc:"The name that a variable has in gold, where that differs. A variable named here is always corrected."`
 	On          []string          `flow:"on" doc:"The columns that, with the id, match gold to an item's rows. By default it is the column segment, if both have one."`
 
-	Sample      stage.Input `flow:"sample" doc:"The items that were drawn for labelling, if they carry the sampling probabilities and gold does not."`
-	Probability string      `flow:"probability" doc:"The variable with each item's chance of being drawn, in sample, gold or input. By default it is sampling_probability, if sample or gold has that. Otherwise all items had the same chance."`
-	Strata      []string    `flow:"strata" doc:"Variables of the input. The gold was drawn separately within each combination of their values."`
-	Cluster     string      `flow:"cluster" doc:"The variable that says which rows belong together, such as author. By default, the parts of one text belong together. With \"id\", items are independent."`
+	Sample       stage.Input `flow:"sample" doc:"The items that were drawn for labelling, if they carry the sampling probabilities and gold does not."`
+	Probability  string      `flow:"probability" doc:"The variable with each item's chance of being drawn, in sample, gold or input. By default it is sampling_probability, if sample or gold has that. Otherwise all items had the same chance."`
+	EqualChances bool        `flow:"equal_chances" doc:"Says that a gold with no sampling probabilities was drawn with equal chances. It is needed only if the pipeline also draws a sample by uncertainty."`
+	Strata       []string    `flow:"strata" doc:"Variables of the input. The gold was drawn separately within each combination of their values."`
+	Cluster      string      `flow:"cluster" doc:"The variable that says which rows belong together, such as author. By default, the parts of one text belong together. With \"id\", items are independent."`
 
 	Method     string   `flow:"method" enum:"ppi,dsl" doc:"The correction: ppi is prediction-powered inference (PPI++), which relies on the model's labels only as far as they help, and dsl is design-based supervised learning."`
 	Confidence float64  `flow:"confidence" min:"0.5" max:"0.9999" doc:"The level of the intervals."`
 	Margin     *float64 `flow:"margin" doc:"Half the width of the interval that you want. Each row then says how many more gold labels that takes."`
+
+	// unequalDraw names a stage of the pipeline that draws items with unequal chances, if the gold may come from it.
+	unequalDraw string
+}
+
+// NoteUnequalDraw tells the stage that the pipeline draws a sample with unequal chances. It reports whether that
+// matters, which it does if the parameters leave open how the gold was drawn.
+func (e *Estimate) NoteUnequalDraw(name string) bool {
+	if e.Gold != "" && e.Sample == "" && e.Probability == "" && !e.EqualChances {
+		e.unequalDraw = name
+	}
+	return e.unequalDraw != ""
 }
 
 // explanatory returns the predictors, or the variable that makes the groups.
@@ -124,6 +137,8 @@ func (e *Estimate) Validate() error {
 	for _, name := range slices.Sorted(maps.Keys(e.GoldColumns)) {
 		problems.AddIf(!slices.Contains(variables, name), "gold_columns", "%q is not in the model", name)
 	}
+	problems.AddIf(e.EqualChances && (e.Sample != "" || e.Probability != ""), "equal_chances",
+		"cannot go with sample or probability")
 	problems.AddIf(e.Margin != nil && *e.Margin <= 0, "margin", "must be above 0")
 	return errors.Join(problems...)
 }

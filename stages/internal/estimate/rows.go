@@ -241,6 +241,9 @@ func (e *Estimate) probabilities(t stage.Task, input, gold *source, inputRows, g
 		}
 	case gold.columns[name] != nil:
 		cells = stats.Pick(gold.columns[name], goldRows)
+	case e.unequalDraw != "":
+		return nil, fmt.Errorf("%s draws items with unequal chances, and the gold has no %s; set sample = %[1]s if "+
+			"people labelled those items, or equal_chances = true if they labelled another random sample", e.unequalDraw, name)
 	case e.Probability == "":
 		// The input's own label may come from another draw, so it counts only when it is named.
 		return nil, nil
