@@ -29,9 +29,13 @@ func TestInstalledSoftware(t *testing.T) {
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") }))
 	t.Cleanup(server.Close)
+	repo, err := filepath.Abs("..")
+	must(t, err)
 	tools := os.Getenv("FLOW_CI_TOOLS")
 	testscript.Run(t, testscript.Params{Dir: "software", Cmds: commands, Setup: func(env *testscript.Env) error {
 		env.Setenv("CONDA", filepath.Join(tools, "scripts", "conda"))
+		env.Setenv("READERS", filepath.Join(tools, "scripts", "readers"))
+		env.Setenv("REPO", repo)
 		env.Setenv("TORCH", filepath.Join(tools, "llama", "torch"))
 		env.Setenv("PYENV", strings.TrimSpace(string(pyenv)))
 		env.Setenv("SERVER", server.URL)
