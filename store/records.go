@@ -27,6 +27,8 @@ type recordLog struct {
 	frames  []linkedFrame
 	newest  map[uint64]int // newest maps a folded key to the position of its last frame in frames, counted from 1.
 	failure error
+	// index, if it is not nil, covers the start of the log, and frames holds only the rest.
+	index *recordIndex
 
 	syncing sync.Mutex // It is locked before mu.
 	synced  int64
@@ -72,6 +74,7 @@ func (l *recordLog) load() error {
 			if l.file, err = os.Open(l.path); err != nil {
 				return err
 			}
+			l.skipIndexed()
 		}
 		if l.end, err = scanFrames(l.file, l.end, size, l.link); err != nil {
 			return err
@@ -134,16 +137,17 @@ func (d *damagedRecord) Unwrap() error { return ErrDamaged }
 func (l *recordLog) lookUp(key Digest) (records [][]byte, damage error) {
 	l.mu.Lock()
 	err := l.load()
+	indexed, indexErr := l.indexedFrames(key)
 	var frames []frame
 	for i := l.newest[foldKey(key)]; i > 0; i = l.frames[i-1].previous {
 		frames = append(frames, l.frames[i-1].frame)
 	}
 	file := l.file
 	l.mu.Unlock()
-	if err != nil {
+	if err := errors.Join(err, indexErr); err != nil {
 		return nil, err
 	}
-	for _, f := range slices.Backward(frames) {
+	for _, f := range slices.Backward(append(frames, indexed...)) {
 		r, err := readRecord(file, f)
 		switch {
 		case err != nil:
@@ -163,7 +167,7 @@ func (l *recordLog) lookUp(key Digest) (records [][]byte, damage error) {
 // scan visits the intact records, and returns an error for each damaged one that lookUp would report.
 func (l *recordLog) scan(visit func(key Digest, data []byte) error) (damage []error, err error) {
 	l.mu.Lock()
-	err = l.load()
+	err = errors.Join(l.load(), l.loadIndexed())
 	frames, file := l.frames, l.file
 	l.mu.Unlock()
 	if err != nil {
@@ -267,6 +271,7 @@ func (l *recordLog) openForWriting() error {
 func (l *recordLog) close() (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.closeIndex()
 	for _, f := range []*os.File{l.file, l.writer} {
 		if f != nil {
 			err = errors.Join(err, f.Close())
