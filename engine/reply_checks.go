@@ -121,6 +121,10 @@ func (r *runState) failStage(s *history.StageRun, message string) {
 
 // checkOneModel returns an error if a stage mixes the replies of two models.
 func (r *runState) checkOneModel(run *history.Run) error {
+	// A damaged store may have forgotten which models it has seen.
+	if r.Client == nil || !r.Client.MayMixModels() && !r.store.Suspect() {
+		return nil
+	}
 	for _, node := range r.changedModelStages(run) {
 		// A result that the store has lost is reported by whatever needs it.
 		uses, _ := query.Uses(r.Store, &history.Run{Stages: []*history.StageRun{run.Stage(node.Name)}})

@@ -256,6 +256,7 @@ func (r *runState) countUnlocked(run *history.Run) {
 	case r.Client == nil:
 	case run.SameAs(r.last):
 		run.Unlocked = r.last.Unlocked
+	case r.Client.AllCommitted():
 	default:
 		// The count is only a reminder to the user, so replies that cannot be read are left out.
 		uses, _ := query.Uses(r.Store, run)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tidwall/gjson"
@@ -19,7 +20,16 @@ import (
 type Schema struct {
 	resolved *jsonschema.Resolved
 	source   gjson.Result
+	// valid holds some short documents that met the schema, since a model that labels texts repeats a few replies.
+	valid      sync.Map
+	validCount atomic.Int64
 }
+
+// These limit Schema.valid.
+const (
+	maxRemembered      = 4096
+	maxRememberedBytes = 256
+)
 
 // CompileSchema reads a JSON Schema of draft 2020-12 or 7.
 func CompileSchema(source []byte) (*Schema, error) {
@@ -42,7 +52,7 @@ func CompileSchema(source []byte) (*Schema, error) {
 	if name, found := unknownType(gjson.ParseBytes(source)); found {
 		return nil, fmt.Errorf("JSON Schema has no type %q: the types are %s", name, typeNames)
 	}
-	return &Schema{resolved, gjson.ParseBytes(source)}, nil
+	return &Schema{resolved: resolved, source: gjson.ParseBytes(source)}, nil
 }
 
 const typeNames = "string, integer, number, boolean, array, object, null"
@@ -123,6 +133,12 @@ func follow(root gjson.Result, ref string) (target gjson.Result, ok bool) {
 
 // Check says how a document fails the schema.
 func (s *Schema) Check(document []byte) error {
+	short := len(document) <= maxRememberedBytes
+	if short {
+		if _, known := s.valid.Load(string(document)); known {
+			return nil
+		}
+	}
 	var value any
 	if err := json.Unmarshal(document, &value); err != nil {
 		return err
@@ -131,6 +147,9 @@ func (s *Schema) Check(document []byte) error {
 		problem := strings.NewReplacer("validating root: ", "", "validating /properties/", "", "/properties/",
 			".").Replace(err.Error())
 		return errors.New(Clip(plainNumbers(problem), maxErrorText))
+	}
+	if short && s.validCount.Add(1) <= maxRemembered {
+		s.valid.Store(string(document), true)
 	}
 	return nil
 }

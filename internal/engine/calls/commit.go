@@ -1,16 +1,19 @@
 package calls
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
 
 	"github.com/flow/flow/internal/atomicfile"
+	"github.com/flow/flow/store"
 )
 
 // PartSize keeps each part of a calls file below the size at which GitHub warns. Tests lower it.
@@ -18,94 +21,113 @@ var PartSize = 48 << 20
 
 // Commit rewrites the calls file to hold the replies that were used. It also pins weights, which maps a name to the
 // identity of a model's files. It returns the files written, which are none if no reply was used, and the number of
-// replies.
+// replies. The Log cannot find replies afterwards.
 func (l *Log) Commit(uses []Use, weights map[string]map[string]string) (paths []string, replies int, err error) {
-	before, err := l.file.contents()
+	uses = slices.DeleteFunc(SortUses(uses), func(use Use) bool { return use.Reply == ReplyID{} })
+	if len(uses) == 0 {
+		weights = nil
+	}
+	// The old file has to stay until every reply has been read from it.
+	temp, err := os.CreateTemp(l.store.WorkDir(), "calls-")
 	if err != nil {
 		return nil, 0, err
 	}
-	var lines []fileLine
+	defer func() { err = errors.Join(err, temp.Close(), os.Remove(temp.Name())) }()
+	d := &draft{file: temp, writer: bufio.NewWriterSize(temp, 1<<20)}
 	for _, name := range slices.Sorted(maps.Keys(weights)) {
-		lines = append(lines, fileLine{Weights: name, Identity: weights[name]})
-	}
-
-	for _, use := range SortUses(uses) {
-		if use.Reply == (ReplyID{}) {
-			continue
+		if err := d.add(fileLine{Weights: name, Identity: weights[name]}); err != nil {
+			return nil, 0, err
 		}
-		record := before.replies[use.Request]
-		if record.ID() != use.Reply {
-			h, err := readHistory(l.store, use.Request)
-			if err != nil {
-				return nil, 0, err
-			}
-			record = h.withID(use.Reply)
-			if record == nil {
-				return nil, 0, fmt.Errorf("the reply to request %s is no longer in the store or the calls file: run again first", use.Request.Short())
-			}
+	}
+	for _, use := range uses {
+		record, err := l.keep(use)
+		if err == nil {
+			err = d.add(fileLine{
+				Request: use.Request.String(), Model: record.Model, Answer: record.Answer, Server: record.Server,
+				Cost: record.Cost,
+			})
 		}
-		lines = append(lines, fileLine{
-			Request: use.Request.String(), Model: record.Model, Answer: record.Answer, Server: record.Server,
-			Cost: record.Cost,
-		})
-		replies++
+		if err != nil {
+			return nil, 0, err
+		}
 	}
-	if replies == 0 {
-		lines = nil
-	}
-	if err := l.copyDroppedToStore(before, lines); err != nil {
+	if err := l.copyDroppedToStore(); err != nil {
 		return nil, 0, err
 	}
-	paths, err = writeParts(l.path, lines)
-	return paths, replies, err
+	l.file.close() // Windows cannot replace a file that is open
+	paths, err = d.writeParts(l.file.path)
+	return paths, len(uses), err
+}
+
+// keep returns a reply for the new file. If it is from the old file, it is marked as kept.
+func (l *Log) keep(use Use) (*Record, error) {
+	record, err := l.file.findReply(use.Request, use.Reply)
+	if err != nil {
+		return nil, err
+	} else if record != nil {
+		record.kept.Store(true)
+		return record, nil
+	}
+	h, err := readHistory(l.store, use.Request)
+	if record = h.withID(use.Reply); record == nil && err == nil {
+		err = fmt.Errorf("the reply to request %s is no longer in the store or the calls file: run again first",
+			use.Request.Short())
+	}
+	return record, err
 }
 
 // copyDroppedToStore copies to the store the committed replies that the new file drops.
-func (l *Log) copyDroppedToStore(before fileContents, lines []fileLine) error {
-	kept := map[string]*Answer{}
-	for _, line := range lines {
-		kept[line.Request] = line.Answer
-	}
-	for key, last := range before.replies {
-		for _, record := range append(before.conflicting[key], last) {
-			if kept[key.String()] == record.Answer {
-				continue
+func (l *Log) copyDroppedToStore() error {
+	err := l.file.eachNotKept(func(key store.Digest, record *Record) {
+		l.copies.Go(func() error {
+			h, err := readHistory(l.store, key)
+			if err != nil || h.withID(record.reply) != nil || h.isRetired(record) {
+				return err
 			}
-			l.copies.Go(func() error {
-				h, err := readHistory(l.store, key)
-				if err != nil || h.withID(record.reply) != nil || h.isRetired(record) {
-					return err
-				}
-				return appendRecord(l.store, key, record)
-			})
-		}
-	}
-	return l.copies.Wait()
+			return appendRecord(l.store, key, record)
+		})
+	})
+	return errors.Join(err, l.copies.Wait())
 }
 
-func writeParts(first string, lines []fileLine) (paths []string, err error) {
-	var parts [][]byte
-	for _, line := range lines {
-		text, err := encodeLine(line)
-		if err != nil {
-			return nil, err
-		}
-		if len(parts) == 0 || len(parts[len(parts)-1])+len(text) > PartSize {
-			parts = append(parts, nil)
-		}
-		parts[len(parts)-1] = append(parts[len(parts)-1], text...)
+// A draft is a temporary file with the lines of a new calls file, but not the headers of its parts.
+type draft struct {
+	file      *os.File
+	writer    *bufio.Writer
+	partSizes []int
+}
+
+func (d *draft) add(line fileLine) error {
+	text, err := encodeLine(line)
+	if err != nil {
+		return err
 	}
-	for i, part := range parts {
-		header, err := encodeLine(fileLine{Version: fileVersion, Continued: i+1 < len(parts)})
+	if len(d.partSizes) == 0 || d.partSizes[len(d.partSizes)-1]+len(text) > PartSize {
+		d.partSizes = append(d.partSizes, 0)
+	}
+	d.partSizes[len(d.partSizes)-1] += len(text)
+	_, err = d.writer.Write(text)
+	return err
+}
+
+func (d *draft) writeParts(first string) (paths []string, err error) {
+	if err := d.writer.Flush(); err != nil {
+		return nil, err
+	}
+	var offset int64
+	for i, size := range d.partSizes {
+		header, err := encodeLine(fileLine{Version: fileVersion, Continued: i+1 < len(d.partSizes)})
 		if err != nil {
 			return nil, err
 		}
 		paths = append(paths, partPath(first, i+1))
-		if err := atomicfile.Write(paths[i], bytes.NewReader(append(header, part...))); err != nil {
+		lines := io.NewSectionReader(d.file, offset, int64(size))
+		if err := atomicfile.Write(paths[i], io.MultiReader(bytes.NewReader(header), lines)); err != nil {
 			return nil, err
 		}
+		offset += int64(size)
 	}
-	for stale := len(parts) + 1; ; stale++ {
+	for stale := len(paths) + 1; ; stale++ {
 		if err := os.Remove(partPath(first, stale)); errors.Is(err, fs.ErrNotExist) {
 			return paths, nil
 		} else if err != nil {
@@ -124,12 +146,14 @@ func encodeLine(line fileLine) ([]byte, error) {
 
 // Uncommitted counts the replies among uses that the calls file lacks.
 func (l *Log) Uncommitted(uses []Use) (int, error) {
-	contents, err := l.file.contents()
-	missing := map[Use]bool{}
+	var missing []Use
 	for _, use := range uses {
-		if use.Reply != (ReplyID{}) && contents.replies[use.Request].ID() != use.Reply {
-			missing[use] = true
+		if held, err := l.file.holds(use); err != nil {
+			return 0, err
+		} else if !held && use.Reply != (ReplyID{}) {
+			missing = append(missing, use)
 		}
 	}
-	return len(missing), err
+	slices.SortFunc(missing, compareUses)
+	return len(slices.Compact(missing)), nil
 }

@@ -1,17 +1,25 @@
 package calls
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"time"
+	"unicode"
 
+	"github.com/zeebo/blake3"
+
+	"github.com/flow/flow/internal/filestamp"
 	"github.com/flow/flow/store"
 )
 
@@ -34,21 +42,25 @@ type fileLine struct {
 	Cost   *float64 `json:"cost,omitempty"`
 }
 
-// A callsFile holds the committed replies. It is parsed when first needed, which a run with nothing to do avoids.
+// A callsFile reads the parts of a calls file as one text, and holds none of it in memory.
 type callsFile struct {
-	parts          [][]byte
-	mergeConflicts bool
-	contents       func() (fileContents, error)
+	path   string
+	parts  []*part
+	size   int64
+	opened time.Time
 }
 
-type fileContents struct {
-	replies map[store.Digest]*Record
-	pins    map[string]map[string]string // It maps the name of a model's weights to their identity.
-	// conflicting holds further replies to a request, from the other side of a merge conflict.
-	conflicting map[store.Digest][]*Record
+type part struct {
+	path string
+	// stamp was taken before anything was read, and start is the total size of the parts before this one.
+	stamp filestamp.Stamp
+	start int64
+
+	mu   sync.Mutex
+	file *os.File
 }
 
-func (f *callsFile) exists() bool { return len(f.parts) > 0 }
+const byteOrderMark = "\uFEFF"
 
 // partPath counts from 1: NAME.calls.jsonl, NAME.calls.2.jsonl, ...
 func partPath(first string, part int) string {
@@ -58,83 +70,154 @@ func partPath(first string, part int) string {
 	return fmt.Sprintf("%s.%d.jsonl", strings.TrimSuffix(first, ".jsonl"), part)
 }
 
-func openCallsFile(path string, mergeConflicts bool) (*callsFile, error) {
-	f := &callsFile{mergeConflicts: mergeConflicts}
-	f.contents = sync.OnceValues(func() (fileContents, error) { return f.parse(path) })
+// openCallsFile finds the parts, and reads only their headers. A file that does not exist has no parts.
+func openCallsFile(path string) (*callsFile, error) {
+	f := &callsFile{path: path, opened: time.Now()}
 	for more := path != ""; more; {
-		name := partPath(path, len(f.parts)+1)
-		data, err := os.ReadFile(name)
-		if errors.Is(err, fs.ErrNotExist) && !f.exists() {
+		p := &part{path: partPath(path, len(f.parts)+1), start: f.size}
+		var err error
+		if p.stamp, _, err = filestamp.Stat(p.path); errors.Is(err, fs.ErrNotExist) && len(f.parts) == 0 {
 			break
-		} else if err != nil {
+		}
+		f.parts, f.size = append(f.parts, p), f.size+p.stamp.Size
+		if err == nil {
+			more, err = p.readHeader()
+		}
+		if err != nil {
+			f.close()
 			return nil, err
 		}
-		data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-		first, rest, _ := bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
-		if isConflictMarker(first) {
-			first, _, _ = bytes.Cut(rest, []byte("\n"))
-		}
-		var header fileLine
-		switch {
-		case bytes.HasPrefix(first, []byte("version https://git-lfs")):
-			return nil, fmt.Errorf("%s is a Git LFS pointer: run git lfs pull", name)
-		case json.Unmarshal(first, &header) != nil || header.Version == 0:
-			return nil, fmt.Errorf("%s:1: not a calls file as flow lock writes it: restore the file, or remove it", name)
-		case header.Version > fileVersion:
-			return nil, fmt.Errorf("%s was written by a newer flow (format %d)", name, header.Version)
-		}
-		f.parts, more = append(f.parts, data), header.Continued
 	}
 	return f, nil
 }
 
-func (f *callsFile) parse(path string) (fileContents, error) {
-	contents := fileContents{map[store.Digest]*Record{}, map[string]map[string]string{}, map[store.Digest][]*Record{}}
-	for i, data := range f.parts {
-		number := 0
-		for text := range bytes.Lines(data) {
-			number++
-			if err := contents.add(bytes.TrimSpace(text), f.mergeConflicts); err != nil {
-				return fileContents{}, fmt.Errorf("%s:%d: %w", partPath(path, i+1), number, err)
+func (p *part) readHeader() (continued bool, _ error) {
+	data := make([]byte, 4<<10)
+	n, err := p.ReadAt(data, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return false, err
+	}
+	first, rest, _ := bytes.Cut(bytes.TrimSpace(bytes.TrimPrefix(data[:n], []byte(byteOrderMark))), []byte("\n"))
+	if isConflictMarker(first) {
+		first, _, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	var header fileLine
+	switch {
+	case bytes.HasPrefix(first, []byte("version https://git-lfs")):
+		return false, fmt.Errorf("%s is a Git LFS pointer: run git lfs pull", p.path)
+	case json.Unmarshal(first, &header) != nil || header.Version == 0:
+		return false, fmt.Errorf("%s:1: not a calls file as flow lock writes it: restore the file, or remove it", p.path)
+	case header.Version > fileVersion:
+		return false, fmt.Errorf("%s was written by a newer flow (format %d)", p.path, header.Version)
+	}
+	return header.Continued, nil
+}
+
+// ReadAt keeps the part open, so that a run is not disturbed when git replaces the file.
+func (p *part) ReadAt(data []byte, offset int64) (n int, err error) {
+	p.mu.Lock()
+	if p.file == nil {
+		p.file, err = os.Open(p.path)
+	}
+	file := p.file
+	p.mu.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	return file.ReadAt(data, offset)
+}
+
+// close lets go of the parts. A later read opens them again.
+func (f *callsFile) close() {
+	for _, p := range f.parts {
+		p.mu.Lock()
+		if p.file != nil {
+			_ = p.file.Close() // it was only read
+		}
+		p.file = nil
+		p.mu.Unlock()
+	}
+}
+
+// stamps returns the parts' stamps, and whether every later edit is sure to change one of them.
+func (f *callsFile) stamps() (stamps []filestamp.Stamp, reliable bool) {
+	reliable = true
+	for _, p := range f.parts {
+		stamps, reliable = append(stamps, p.stamp), reliable && p.stamp.Reliable(f.opened)
+	}
+	return stamps, reliable
+}
+
+// errChanged is for a calls file that was edited in place after it was opened.
+func (f *callsFile) errChanged() error {
+	return fmt.Errorf("%s changed while flow was reading it: run the command again", f.path)
+}
+
+// scan visits each line that is not blank, without the space around it, and returns the digest of the whole file. It
+// adds the file's name and the line's number to an error of visit.
+func (f *callsFile) scan(visit func(text []byte, offset int64) error) (store.Digest, error) {
+	hash := blake3.New()
+	for _, p := range f.parts {
+		_, _ = fmt.Fprintln(hash, p.stamp.Size) // a hash takes everything
+		lines := bufio.NewScanner(io.TeeReader(io.NewSectionReader(p, 0, p.stamp.Size), hash))
+		lines.Buffer(make([]byte, min(1<<20, p.stamp.Size+1)), math.MaxInt32)
+		end := p.start
+		lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+			length, line, err := bufio.ScanLines(data, atEOF)
+			if end += int64(length); line != nil {
+				line = data[:length]
+			}
+			return length, line, err
+		})
+		for number := 1; lines.Scan(); number++ {
+			line := lines.Bytes()
+			if number == 1 {
+				line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+			}
+			line = bytes.TrimLeftFunc(line, unicode.IsSpace)
+			if text := bytes.TrimSpace(line); len(text) > 0 {
+				if err := visit(text, end-int64(len(line))); err != nil {
+					return store.Digest{}, fmt.Errorf("%s:%d: %w", p.path, number, err)
+				}
 			}
 		}
+		if err := lines.Err(); err != nil {
+			return store.Digest{}, fmt.Errorf("%s: %w", p.path, err)
+		}
 	}
-	return contents, nil
+	return store.Digest(hash.Sum(nil)), nil
+}
+
+// read returns the bytes of a line that scan has visited.
+func (f *callsFile) read(offset int64, size int) ([]byte, error) {
+	text := make([]byte, size)
+	for _, p := range f.parts {
+		if offset >= p.start+p.stamp.Size {
+			continue
+		}
+		if _, err := p.ReadAt(text, offset-p.start); !errors.Is(err, io.EOF) {
+			return text, err
+		}
+		break
+	}
+	return nil, f.errChanged()
 }
 
 func isConflictMarker(line []byte) bool {
 	return len(line) >= 7 && slices.Contains([]string{"<<<<<<<", "|||||||", "=======", ">>>>>>>"}, string(line[:7]))
 }
 
-func (c fileContents) add(text []byte, mergeConflicts bool) error {
-	if len(text) == 0 || (mergeConflicts && isConflictMarker(text)) {
-		return nil
-	} else if isConflictMarker(text) {
-		return errors.New("a merge conflict: `flow lock` resolves it, and keeps the replies of both sides in the store")
-	}
-	var line fileLine
+// decodeLine also returns the key of a reply's request.
+func decodeLine(text []byte) (line fileLine, key store.Digest, _ error) {
 	if err := json.Unmarshal(text, &line); err != nil {
-		return fmt.Errorf("not a recorded reply: %w", err)
+		return line, key, fmt.Errorf("not a recorded reply: %w", err)
 	}
-	switch key, err := hex.DecodeString(line.Request); {
-	case line.Version != 0:
-	case line.Weights != "":
-		c.pins[line.Weights] = line.Identity
-	case err != nil || len(key) != len(store.Digest{}) || line.Answer == nil:
-		return errors.New("not a recorded reply: it lacks a request's digest or an answer")
-	default:
-		record := &Record{
-			Answer: line.Answer, Model: line.Model, Server: line.Server, Cost: line.Cost, reply: line.id(),
-			onlyInFile: true,
-		}
-		if earlier := c.replies[store.Digest(key)]; earlier != nil && earlier.reply != record.reply {
-			if !mergeConflicts {
-				return fmt.Errorf("a second reply to request %s: `flow lock` keeps the one that your last run used",
-					store.Digest(key).Short())
-			}
-			c.conflicting[store.Digest(key)] = append(c.conflicting[store.Digest(key)], earlier)
-		}
-		c.replies[store.Digest(key)] = record
+	if line.Version != 0 || line.Weights != "" {
+		return line, key, nil
 	}
-	return nil
+	decoded, err := hex.AppendDecode(key[:0], []byte(line.Request))
+	if err != nil || len(decoded) != len(key) || line.Answer == nil {
+		return line, key, errors.New("not a recorded reply: it lacks a request's digest or an answer")
+	}
+	return line, key, nil
 }

@@ -36,11 +36,13 @@ func (e Entry) Use() Use { return Use{Request: e.Key, Reply: e.ID()} }
 
 // List returns every reply in the store, oldest first, and then those that only the calls file holds.
 func List(st store.Reader, path string) ([]Entry, error) {
-	file, err := openCallsFile(path, false)
+	file, err := openIndex(path, false, indexCache{})
 	if err != nil {
 		return nil, err
 	}
-	contents, err := file.contents()
+	defer file.close()
+	inFile := map[store.Digest]*Record{}
+	err = file.eachNotKept(func(key store.Digest, record *Record) { inFile[key] = record })
 	if err != nil {
 		return nil, err
 	}
@@ -65,14 +67,14 @@ func List(st store.Reader, path string) ([]Entry, error) {
 	if err != nil && !errors.Is(err, store.ErrDamaged) { // the store warns of damage
 		return nil, err
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(contents.replies), compareKeys) {
-		if record := contents.replies[key]; historyOf(key).withID(record.reply) == nil {
+	for _, key := range slices.SortedFunc(maps.Keys(inFile), compareKeys) {
+		if record := inFile[key]; historyOf(key).withID(record.reply) == nil {
 			entries = append(entries, Entry{Key: key, Record: record})
 		}
 	}
 	for i := range entries {
 		e := &entries[i]
-		h, committed := histories[e.Key], contents.replies[e.Key]
+		h, committed := histories[e.Key], inFile[e.Key]
 		e.InCallsFile = committed.ID() == e.reply
 		switch {
 		case h.isRetired(e.Record):
@@ -102,7 +104,7 @@ func Retire(st store.ReadWriter, entries []Entry, undo bool) error {
 	appends.SetLimit(ConcurrentAppends)
 	for _, e := range entries {
 		appends.Go(func() error {
-			if e.onlyInFile { // Copy it to the store, because `flow lock` will remove it from the file.
+			if e.onlyInFile() { // Copy it to the store, because `flow lock` will remove it from the file.
 				if err := appendRecord(st, e.Key, e.Record); err != nil {
 					return err
 				}

@@ -6,7 +6,6 @@ package calls
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -19,13 +18,13 @@ import (
 // A Log finds replies in the store and in the calls file, and adds new ones to the store.
 type Log struct {
 	store    store.ReadWriter
-	path     string
-	file     *callsFile
+	file     *fileIndex
+	stamp    string
+	seen     *seenReplies
 	fileOnly bool
 	readOnly bool
-	// copies runs the goroutines that copy the file's replies into the store, and copied holds their requests' keys.
+	// copies runs the goroutines that copy the file's replies into the store.
 	copies errgroup.Group
-	copied sync.Map
 	// recordRetry is called before a retry's reply is added, because a stored result depends on there being no such
 	// reply.
 	recordRetry func() error
@@ -41,15 +40,26 @@ type LogOptions struct {
 	FileOnly bool
 	// ReadOnly keeps the replies in File from being copied into the store.
 	ReadOnly bool
+	// Audit reads all of File, whatever the store remembers of it.
+	Audit bool
 }
 
 // OpenLog opens the replies in a store and a calls file.
 func OpenLog(st store.ReadWriter, options LogOptions) (*Log, error) {
-	file, err := openCallsFile(options.File, options.MergeConflicts)
+	var cache indexCache
+	if !options.Audit {
+		cache = indexCache{store: st, readOnly: options.ReadOnly}
+	}
+	file, err := openIndex(options.File, options.MergeConflicts, cache)
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{store: st, path: options.File, file: file, fileOnly: options.FileOnly, readOnly: options.ReadOnly}
+	l := &Log{store: st, file: file, fileOnly: options.FileOnly, readOnly: options.ReadOnly}
+	if l.stamp, err = l.computeStamp(); err != nil {
+		file.close()
+		return nil, err
+	}
+	l.seen = &seenReplies{store: st, stamp: l.stamp, readOnly: options.ReadOnly}
 	l.copies.SetLimit(ConcurrentAppends)
 	l.recordRetry = sync.OnceValue(func() error { return invalidateResults(st) })
 	return l, nil
@@ -60,27 +70,31 @@ const ConcurrentAppends = 512
 
 // Find returns the current reply to a request, or nil.
 func (l *Log) Find(key store.Digest) (*Record, error) {
-	contents, err := l.file.contents()
+	committed, err := l.file.find(key)
 	if err != nil {
 		return nil, &FatalError{Err: err}
 	}
 	if l.fileOnly {
-		return contents.replies[key], nil
+		return committed, nil
 	}
 	h, err := readHistory(l.store, key)
 	if err != nil {
 		return nil, &FatalError{Err: err}
 	}
-	if record := h.current(contents.replies[key]); record != nil {
-		for _, other := range h.replies {
-			if other.Answer.Served != record.Answer.Served && !h.isRetired(other) &&
-				contents.replies[key].ID() != record.reply {
-				record.laterModel = other.Answer.Served
-			}
-		}
-		return record, nil
+	record := h.current(committed)
+	if record == nil {
+		return nil, h.damage // report damage, and let the user choose to pay again
 	}
-	return nil, h.damage // report damage, and let the user choose to pay again
+	isCommitted := committed.ID() == record.reply
+	for _, other := range h.replies {
+		if other.Answer.Served != record.Answer.Served && !h.isRetired(other) && !isCommitted {
+			record.laterModel = other.Answer.Served
+		}
+	}
+	if err := l.seen.add(record, isCommitted); err != nil {
+		return nil, &FatalError{Err: err}
+	}
+	return record, nil
 }
 
 // Add records a reply, and returns once it is on disk.
@@ -91,20 +105,31 @@ func (l *Log) Add(key store.Digest, record *Record) error {
 		}
 	}
 	record.reply = record.Answer.id()
-	return appendRecord(l.store, key, record)
+	if err := appendRecord(l.store, key, record); err != nil {
+		return err
+	}
+	return l.seen.add(record, false)
 }
 
 // CopyToStore copies a reply that only the calls file holds into the store, in the background. The file omits
 // requests, so newRecord supplies the request.
 func (l *Log) CopyToStore(key store.Digest, committed *Record, newRecord func(*Answer) *Record) {
-	if l.readOnly || !committed.onlyInFile {
+	if l.readOnly || !committed.onlyInFile() || committed.kept.Swap(true) {
 		return
 	}
-	if _, again := l.copied.LoadOrStore(key, true); !again {
-		record := newRecord(committed.Answer)
-		record.Model, record.Server, record.Cost, record.Time = committed.Model, committed.Server, committed.Cost, time.Time{}
-		l.copies.Go(func() error { return l.Add(key, record) })
-	}
+	record := newRecord(committed.Answer)
+	record.Model, record.Server, record.Cost, record.Time = committed.Model, committed.Server, committed.Cost, time.Time{}
+	// It is encoded here, since a new goroutine would first have to grow its stack.
+	data, err := encodeRecord(record)
+	l.copies.Go(func() error {
+		if err == nil && record.Request.Retry {
+			err = l.recordRetry()
+		}
+		if err != nil {
+			return err
+		}
+		return l.store.Append(key, data)
+	})
 }
 
 // changesKey is the key under which each event that can change the current reply is recorded.
@@ -116,23 +141,29 @@ func invalidateResults(st store.ReadWriter) error {
 }
 
 // Stamp returns a string that changes whenever Find may return another reply to a request that it has answered.
-func (l *Log) Stamp() (string, error) {
+func (l *Log) Stamp() string { return l.stamp }
+
+func (l *Log) computeStamp() (string, error) {
 	changes, err := l.store.Records(changesKey())
 	if err != nil && !errors.Is(err, store.ErrDamaged) {
 		return "", err
 	}
 	hash := blake3.New()
-	for _, part := range slices.Concat(l.file.parts, changes) {
-		_, _ = hash.Write(part) // a hash takes everything
+	_, _ = hash.Write(l.file.digest[:]) // a hash takes everything
+	for _, change := range changes {
+		_, _ = hash.Write(change)
 	}
 	return fmt.Sprintf("%.16x", hash.Sum(nil)), nil
 }
 
 // PinnedWeights returns the identity that the calls file holds for the named weights, or nil.
 func (l *Log) PinnedWeights(name string) (map[string]string, error) {
-	contents, err := l.file.contents()
-	return contents.pins[name], err
+	pins, err := l.file.pins()
+	return pins[name], err
 }
 
 // Close waits for the copies that CopyToStore began.
-func (l *Log) Close() error { return l.copies.Wait() }
+func (l *Log) Close() error {
+	l.file.close()
+	return l.copies.Wait()
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/flow/flow/store"
@@ -37,8 +38,9 @@ type Record struct {
 	Time       time.Time `json:"time,omitzero"`
 
 	reply ReplyID // It is the id of Answer.
-	// onlyInFile says that it is in the calls file and not in the store.
-	onlyInFile bool
+	// kept is set only on a reply that was read from the calls file. It becomes true once the reply has been copied
+	// to the store or to a new calls file.
+	kept *atomic.Bool
 	// laterModel is the model that gave a later reply to this request, if that is another and nobody has chosen
 	// between them.
 	laterModel string
@@ -51,6 +53,9 @@ func (r *Record) ID() ReplyID {
 	}
 	return r.reply
 }
+
+// onlyInFile reports whether a reply that Find or List gave is in the calls file and not in the store.
+func (r *Record) onlyInFile() bool { return r.kept != nil }
 
 // decodeRecord gives nil for a record that is not a call's.
 func decodeRecord(data []byte) (*Record, error) {
@@ -99,7 +104,9 @@ func (h *requestHistory) bringBack(id string, at time.Time) {
 	}
 }
 
-func (h *requestHistory) isRetired(record *Record) bool { return h.retired[record.reply.String()] }
+func (h *requestHistory) isRetired(record *Record) bool {
+	return h.retired != nil && h.retired[record.reply.String()]
+}
 
 func (h *requestHistory) withID(id ReplyID) *Record {
 	if i := slices.IndexFunc(h.replies, func(r *Record) bool { return r.reply == id }); i >= 0 {
@@ -145,10 +152,14 @@ func readHistory(st store.Reader, key store.Digest) (requestHistory, error) {
 	return h, nil
 }
 
-func appendRecord(st store.ReadWriter, key store.Digest, record *Record) error {
+func encodeRecord(record *Record) ([]byte, error) {
 	stored := *record
 	stored.Version = recordVersion
-	data, err := json.Marshal(stored)
+	return json.Marshal(&stored)
+}
+
+func appendRecord(st store.ReadWriter, key store.Digest, record *Record) error {
+	data, err := encodeRecord(record)
 	if err != nil {
 		return err
 	}

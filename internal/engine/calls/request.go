@@ -117,5 +117,7 @@ func (a *Answer) Text() string {
 
 // SortUses returns a sorted copy, with each use once.
 func SortUses(uses []Use) []Use {
-	return slices.Compact(slices.SortedFunc(slices.Values(uses), compareUses))
+	sorted := append([]Use(nil), uses...)
+	slices.SortFunc(sorted, compareUses)
+	return slices.Compact(sorted)
 }

@@ -91,14 +91,12 @@ func Open(st store.ReadWriter, options Options) (*Client, error) {
 	var err error
 	cl.records, err = calls.OpenLog(st, calls.LogOptions{
 		File: options.File, MergeConflicts: options.MergeConflicts,
-		FileOnly: options.Replay && !options.Unlocked, ReadOnly: options.Replay || options.DryRun,
+		FileOnly: options.Replay && !options.Unlocked, ReadOnly: options.Replay || options.DryRun, Audit: options.Replay,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if cl.stamp, err = cl.records.Stamp(); err != nil {
-		return nil, err
-	}
+	cl.stamp = cl.records.Stamp()
 	if options.RetryFailed {
 		cl.stamp += time.Now().Format(time.RFC3339Nano) // every stored result must be checked again
 	}
@@ -245,6 +243,9 @@ func (cl *Client) Commit(uses []calls.Use) (paths []string, replies int, err err
 
 // Uncommitted counts the replies among uses that the calls file lacks.
 func (cl *Client) Uncommitted(uses []calls.Use) (int, error) { return cl.records.Uncommitted(uses) }
+
+// AllCommitted reports whether the calls file is sure to hold every reply that the run depends on.
+func (cl *Client) AllCommitted() bool { return cl.records.AllCommitted() }
 
 // BudgetLeft returns what the run has not spent of its budget.
 func (cl *Client) BudgetLeft() budget.Budget { return cl.tracker.Left() }

@@ -59,6 +59,9 @@ func (cl *Client) noteServedModel(record *calls.Record) {
 	cl.warnOfLaterModel(record.Stage, record)
 }
 
+// MayMixModels reports whether a stage of the run may mix two models. If not, there is no need for CheckOneModel.
+func (cl *Client) MayMixModels() bool { return cl.records.MayMixModels() }
+
 // CheckOneModel returns an error if a stage that used these replies mixes two models.
 func (cl *Client) CheckOneModel(node *lang.Node, uses []calls.Use) error {
 	if slices.ContainsFunc(node.Models, func(use lang.ModelUse) bool { return use.Model.Config.AllowMixedModels }) {
