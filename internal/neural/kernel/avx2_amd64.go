@@ -3,7 +3,17 @@
 package kernel
 
 func avx2() *Set {
-	return &Set{"avx2", multiplyAVX2, normalizeAVX2, exponentAVX2, divideAVX2, geluTanhAVX2, geluErfAVX2}
+	s := &Set{Name: "avx2"}
+	s.multiply = multiplyAVX2
+	s.normalize = normalizeAVX2
+	s.exponent = exponentAVX2
+	s.divide = divideAVX2
+	s.geluTanh = geluTanhAVX2
+	s.geluErf = geluErfAVX2
+	s.rotate = rotateAVX2
+	s.round = roundAVX2
+	s.multiplyInt8 = multiplyInt8AVX2
+	return s
 }
 
 //go:noescape
@@ -23,3 +33,12 @@ func geluTanhAVX2(tile *float32, rows int)
 
 //go:noescape
 func geluErfAVX2(tile *float32, rows int)
+
+//go:noescape
+func rotateAVX2(dst, src *float32, blocks int, peak *Row)
+
+//go:noescape
+func roundAVX2(dst *uint32, src *float32, words int, factor *Row, flip *uint32)
+
+//go:noescape
+func multiplyInt8AVX2(dst *float32, src, panel *uint32, bias *float32, words, add, ahead int)

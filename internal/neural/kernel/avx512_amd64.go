@@ -3,7 +3,17 @@
 package kernel
 
 func avx512() *Set {
-	return &Set{"avx512", multiplyAVX512, normalizeAVX512, exponentAVX512, divideAVX512, geluTanhAVX512, geluErfAVX512}
+	s := &Set{Name: "avx512"}
+	s.multiply = multiplyAVX512
+	s.normalize = normalizeAVX512
+	s.exponent = exponentAVX512
+	s.divide = divideAVX512
+	s.geluTanh = geluTanhAVX512
+	s.geluErf = geluErfAVX512
+	s.rotate = rotateAVX512
+	s.round = roundAVX512
+	s.multiplyInt8 = multiplyInt8AVX512
+	return s
 }
 
 //go:noescape
@@ -23,3 +33,12 @@ func geluTanhAVX512(tile *float32, rows int)
 
 //go:noescape
 func geluErfAVX512(tile *float32, rows int)
+
+//go:noescape
+func rotateAVX512(dst, src *float32, blocks int, peak *Row)
+
+//go:noescape
+func roundAVX512(dst *uint32, src *float32, words int, factor *Row, flip *uint32)
+
+//go:noescape
+func multiplyInt8AVX512(dst *float32, src, panel *uint32, bias *float32, words, add, ahead int)

@@ -34,6 +34,12 @@ type Set struct {
 	divide    func(dst, src *float32, rows int, by *Row)
 	geluTanh  func(tile *float32, rows int)
 	geluErf   func(tile *float32, rows int)
+
+	rotate       func(dst, src *float32, blocks int, peak *Row)
+	round        func(dst *uint32, src *float32, words int, factor *Row, flip *uint32)
+	multiplyInt8 func(dst *float32, src, panel *uint32, bias *float32, words, add, ahead int)
+	// unsignedInputs means that multiplyInt8 needs 128 added to each of a tile's numbers.
+	unsignedInputs bool
 }
 
 // Available returns the sets that this processor runs, fastest first. The last is the portable one.

@@ -3,7 +3,17 @@
 package kernel
 
 func neon() *Set {
-	return &Set{"neon", multiplyNEON, normalizeNEON, exponentNEON, divideNEON, geluTanhNEON, geluErfNEON}
+	s := &Set{Name: "neon"}
+	s.multiply = multiplyNEON
+	s.normalize = normalizeNEON
+	s.exponent = exponentNEON
+	s.divide = divideNEON
+	s.geluTanh = geluTanhNEON
+	s.geluErf = geluErfNEON
+	s.rotate = rotateNEON
+	s.round = roundNEON
+	s.multiplyInt8 = multiplyInt8NEON
+	return s
 }
 
 //go:noescape
@@ -23,3 +33,12 @@ func geluTanhNEON(tile *float32, rows int)
 
 //go:noescape
 func geluErfNEON(tile *float32, rows int)
+
+//go:noescape
+func rotateNEON(dst, src *float32, blocks int, peak *Row)
+
+//go:noescape
+func roundNEON(dst *uint32, src *float32, words int, factor *Row, flip *uint32)
+
+//go:noescape
+func multiplyInt8NEON(dst *float32, src, panel *uint32, bias *float32, words, add, ahead int)

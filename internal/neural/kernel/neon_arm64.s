@@ -2384,6 +2384,3049 @@ l35:
 l36:
 	RET
 
+TEXT ·rotateNEON(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blocks+16(FP), R2
+	MOVD peak+24(FP), R3
+	MOVD $constants<>(SB), R10
+
+l37:
+	CMP $1, R2
+	BLT l38
+	MOVD R0, R8
+	MOVD $8, R7
+
+l39:
+	CMP $1, R7
+	BLT l40
+	FMOVQ 0(R1), F0
+	FMOVQ 128(R1), F1
+	FMOVQ 256(R1), F2
+	FMOVQ 384(R1), F3
+	FMOVQ 512(R1), F4
+	FMOVQ 640(R1), F5
+	FMOVQ 768(R1), F6
+	FMOVQ 896(R1), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 0(R8)
+	FMOVQ F8, 128(R8)
+	FMOVQ F7, 256(R8)
+	FMOVQ F2, 384(R8)
+	FMOVQ F5, 512(R8)
+	FMOVQ F4, 640(R8)
+	FMOVQ F3, 768(R8)
+	FMOVQ F1, 896(R8)
+	FMOVQ 16(R1), F0
+	FMOVQ 144(R1), F1
+	FMOVQ 272(R1), F2
+	FMOVQ 400(R1), F3
+	FMOVQ 528(R1), F4
+	FMOVQ 656(R1), F5
+	FMOVQ 784(R1), F6
+	FMOVQ 912(R1), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 16(R8)
+	FMOVQ F8, 144(R8)
+	FMOVQ F7, 272(R8)
+	FMOVQ F2, 400(R8)
+	FMOVQ F5, 528(R8)
+	FMOVQ F4, 656(R8)
+	FMOVQ F3, 784(R8)
+	FMOVQ F1, 912(R8)
+	FMOVQ 32(R1), F0
+	FMOVQ 160(R1), F1
+	FMOVQ 288(R1), F2
+	FMOVQ 416(R1), F3
+	FMOVQ 544(R1), F4
+	FMOVQ 672(R1), F5
+	FMOVQ 800(R1), F6
+	FMOVQ 928(R1), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 32(R8)
+	FMOVQ F8, 160(R8)
+	FMOVQ F7, 288(R8)
+	FMOVQ F2, 416(R8)
+	FMOVQ F5, 544(R8)
+	FMOVQ F4, 672(R8)
+	FMOVQ F3, 800(R8)
+	FMOVQ F1, 928(R8)
+	FMOVQ 48(R1), F0
+	FMOVQ 176(R1), F1
+	FMOVQ 304(R1), F2
+	FMOVQ 432(R1), F3
+	FMOVQ 560(R1), F4
+	FMOVQ 688(R1), F5
+	FMOVQ 816(R1), F6
+	FMOVQ 944(R1), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 48(R8)
+	FMOVQ F8, 176(R8)
+	FMOVQ F7, 304(R8)
+	FMOVQ F2, 432(R8)
+	FMOVQ F5, 560(R8)
+	FMOVQ F4, 688(R8)
+	FMOVQ F3, 816(R8)
+	FMOVQ F1, 944(R8)
+	FMOVQ 64(R1), F0
+	FMOVQ 192(R1), F1
+	FMOVQ 320(R1), F2
+	FMOVQ 448(R1), F3
+	FMOVQ 576(R1), F4
+	FMOVQ 704(R1), F5
+	FMOVQ 832(R1), F6
+	FMOVQ 960(R1), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 64(R8)
+	FMOVQ F8, 192(R8)
+	FMOVQ F7, 320(R8)
+	FMOVQ F2, 448(R8)
+	FMOVQ F5, 576(R8)
+	FMOVQ F4, 704(R8)
+	FMOVQ F3, 832(R8)
+	FMOVQ F1, 960(R8)
+	FMOVQ 80(R1), F0
+	FMOVQ 208(R1), F1
+	FMOVQ 336(R1), F2
+	FMOVQ 464(R1), F3
+	FMOVQ 592(R1), F4
+	FMOVQ 720(R1), F5
+	FMOVQ 848(R1), F6
+	FMOVQ 976(R1), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 80(R8)
+	FMOVQ F8, 208(R8)
+	FMOVQ F7, 336(R8)
+	FMOVQ F2, 464(R8)
+	FMOVQ F5, 592(R8)
+	FMOVQ F4, 720(R8)
+	FMOVQ F3, 848(R8)
+	FMOVQ F1, 976(R8)
+	FMOVQ 96(R1), F0
+	FMOVQ 224(R1), F1
+	FMOVQ 352(R1), F2
+	FMOVQ 480(R1), F3
+	FMOVQ 608(R1), F4
+	FMOVQ 736(R1), F5
+	FMOVQ 864(R1), F6
+	FMOVQ 992(R1), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 96(R8)
+	FMOVQ F8, 224(R8)
+	FMOVQ F7, 352(R8)
+	FMOVQ F2, 480(R8)
+	FMOVQ F5, 608(R8)
+	FMOVQ F4, 736(R8)
+	FMOVQ F3, 864(R8)
+	FMOVQ F1, 992(R8)
+	FMOVQ 112(R1), F0
+	FMOVQ 240(R1), F1
+	FMOVQ 368(R1), F2
+	FMOVQ 496(R1), F3
+	FMOVQ 624(R1), F4
+	FMOVQ 752(R1), F5
+	FMOVQ 880(R1), F6
+	FMOVQ 1008(R1), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 112(R8)
+	FMOVQ F8, 240(R8)
+	FMOVQ F7, 368(R8)
+	FMOVQ F2, 496(R8)
+	FMOVQ F5, 624(R8)
+	FMOVQ F4, 752(R8)
+	FMOVQ F3, 880(R8)
+	FMOVQ F1, 1008(R8)
+	ADD $1024, R1
+	ADD $1024, R8
+	ADD $-1, R7
+	JMP l39
+
+l40:
+	MOVD $8, R7
+
+l41:
+	CMP $1, R7
+	BLT l42
+	FMOVQ 0(R0), F0
+	FMOVQ 1024(R0), F1
+	FMOVQ 2048(R0), F2
+	FMOVQ 3072(R0), F3
+	FMOVQ 4096(R0), F4
+	FMOVQ 5120(R0), F5
+	FMOVQ 6144(R0), F6
+	FMOVQ 7168(R0), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 0(R0)
+	FMOVQ F8, 1024(R0)
+	FMOVQ F7, 2048(R0)
+	FMOVQ F2, 3072(R0)
+	FMOVQ F5, 4096(R0)
+	FMOVQ F4, 5120(R0)
+	FMOVQ F3, 6144(R0)
+	FMOVQ F1, 7168(R0)
+	WORD $0x4ea8f409 // fmin v9.4s, v0.4s, v8.4s
+	WORD $0x4e28f40a // fmax v10.4s, v0.4s, v8.4s
+	WORD $0x4ea7f529 // fmin v9.4s, v9.4s, v7.4s
+	WORD $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea5f529 // fmin v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f54a // fmax v10.4s, v10.4s, v5.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f54a // fmax v10.4s, v10.4s, v3.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R10), F0
+	WORD $0x4ea9d409 // fsub v9.4s, v0.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 0(R3), F0
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R0), F0
+	FMOVQ 1040(R0), F1
+	FMOVQ 2064(R0), F2
+	FMOVQ 3088(R0), F3
+	FMOVQ 4112(R0), F4
+	FMOVQ 5136(R0), F5
+	FMOVQ 6160(R0), F6
+	FMOVQ 7184(R0), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 16(R0)
+	FMOVQ F8, 1040(R0)
+	FMOVQ F7, 2064(R0)
+	FMOVQ F2, 3088(R0)
+	FMOVQ F5, 4112(R0)
+	FMOVQ F4, 5136(R0)
+	FMOVQ F3, 6160(R0)
+	FMOVQ F1, 7184(R0)
+	WORD $0x4ea8f409 // fmin v9.4s, v0.4s, v8.4s
+	WORD $0x4e28f40a // fmax v10.4s, v0.4s, v8.4s
+	WORD $0x4ea7f529 // fmin v9.4s, v9.4s, v7.4s
+	WORD $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea5f529 // fmin v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f54a // fmax v10.4s, v10.4s, v5.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f54a // fmax v10.4s, v10.4s, v3.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R10), F0
+	WORD $0x4ea9d409 // fsub v9.4s, v0.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 16(R3), F0
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 16(R3)
+	FMOVQ 32(R0), F0
+	FMOVQ 1056(R0), F1
+	FMOVQ 2080(R0), F2
+	FMOVQ 3104(R0), F3
+	FMOVQ 4128(R0), F4
+	FMOVQ 5152(R0), F5
+	FMOVQ 6176(R0), F6
+	FMOVQ 7200(R0), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 32(R0)
+	FMOVQ F8, 1056(R0)
+	FMOVQ F7, 2080(R0)
+	FMOVQ F2, 3104(R0)
+	FMOVQ F5, 4128(R0)
+	FMOVQ F4, 5152(R0)
+	FMOVQ F3, 6176(R0)
+	FMOVQ F1, 7200(R0)
+	WORD $0x4ea8f409 // fmin v9.4s, v0.4s, v8.4s
+	WORD $0x4e28f40a // fmax v10.4s, v0.4s, v8.4s
+	WORD $0x4ea7f529 // fmin v9.4s, v9.4s, v7.4s
+	WORD $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea5f529 // fmin v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f54a // fmax v10.4s, v10.4s, v5.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f54a // fmax v10.4s, v10.4s, v3.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R10), F0
+	WORD $0x4ea9d409 // fsub v9.4s, v0.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 32(R3), F0
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 32(R3)
+	FMOVQ 48(R0), F0
+	FMOVQ 1072(R0), F1
+	FMOVQ 2096(R0), F2
+	FMOVQ 3120(R0), F3
+	FMOVQ 4144(R0), F4
+	FMOVQ 5168(R0), F5
+	FMOVQ 6192(R0), F6
+	FMOVQ 7216(R0), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 48(R0)
+	FMOVQ F8, 1072(R0)
+	FMOVQ F7, 2096(R0)
+	FMOVQ F2, 3120(R0)
+	FMOVQ F5, 4144(R0)
+	FMOVQ F4, 5168(R0)
+	FMOVQ F3, 6192(R0)
+	FMOVQ F1, 7216(R0)
+	WORD $0x4ea8f409 // fmin v9.4s, v0.4s, v8.4s
+	WORD $0x4e28f40a // fmax v10.4s, v0.4s, v8.4s
+	WORD $0x4ea7f529 // fmin v9.4s, v9.4s, v7.4s
+	WORD $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea5f529 // fmin v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f54a // fmax v10.4s, v10.4s, v5.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f54a // fmax v10.4s, v10.4s, v3.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R10), F0
+	WORD $0x4ea9d409 // fsub v9.4s, v0.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 48(R3), F0
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 48(R3)
+	FMOVQ 64(R0), F0
+	FMOVQ 1088(R0), F1
+	FMOVQ 2112(R0), F2
+	FMOVQ 3136(R0), F3
+	FMOVQ 4160(R0), F4
+	FMOVQ 5184(R0), F5
+	FMOVQ 6208(R0), F6
+	FMOVQ 7232(R0), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 64(R0)
+	FMOVQ F8, 1088(R0)
+	FMOVQ F7, 2112(R0)
+	FMOVQ F2, 3136(R0)
+	FMOVQ F5, 4160(R0)
+	FMOVQ F4, 5184(R0)
+	FMOVQ F3, 6208(R0)
+	FMOVQ F1, 7232(R0)
+	WORD $0x4ea8f409 // fmin v9.4s, v0.4s, v8.4s
+	WORD $0x4e28f40a // fmax v10.4s, v0.4s, v8.4s
+	WORD $0x4ea7f529 // fmin v9.4s, v9.4s, v7.4s
+	WORD $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea5f529 // fmin v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f54a // fmax v10.4s, v10.4s, v5.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f54a // fmax v10.4s, v10.4s, v3.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R10), F0
+	WORD $0x4ea9d409 // fsub v9.4s, v0.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 64(R3), F0
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 64(R3)
+	FMOVQ 80(R0), F0
+	FMOVQ 1104(R0), F1
+	FMOVQ 2128(R0), F2
+	FMOVQ 3152(R0), F3
+	FMOVQ 4176(R0), F4
+	FMOVQ 5200(R0), F5
+	FMOVQ 6224(R0), F6
+	FMOVQ 7248(R0), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 80(R0)
+	FMOVQ F8, 1104(R0)
+	FMOVQ F7, 2128(R0)
+	FMOVQ F2, 3152(R0)
+	FMOVQ F5, 4176(R0)
+	FMOVQ F4, 5200(R0)
+	FMOVQ F3, 6224(R0)
+	FMOVQ F1, 7248(R0)
+	WORD $0x4ea8f409 // fmin v9.4s, v0.4s, v8.4s
+	WORD $0x4e28f40a // fmax v10.4s, v0.4s, v8.4s
+	WORD $0x4ea7f529 // fmin v9.4s, v9.4s, v7.4s
+	WORD $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea5f529 // fmin v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f54a // fmax v10.4s, v10.4s, v5.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f54a // fmax v10.4s, v10.4s, v3.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R10), F0
+	WORD $0x4ea9d409 // fsub v9.4s, v0.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 80(R3), F0
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 80(R3)
+	FMOVQ 96(R0), F0
+	FMOVQ 1120(R0), F1
+	FMOVQ 2144(R0), F2
+	FMOVQ 3168(R0), F3
+	FMOVQ 4192(R0), F4
+	FMOVQ 5216(R0), F5
+	FMOVQ 6240(R0), F6
+	FMOVQ 7264(R0), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 96(R0)
+	FMOVQ F8, 1120(R0)
+	FMOVQ F7, 2144(R0)
+	FMOVQ F2, 3168(R0)
+	FMOVQ F5, 4192(R0)
+	FMOVQ F4, 5216(R0)
+	FMOVQ F3, 6240(R0)
+	FMOVQ F1, 7264(R0)
+	WORD $0x4ea8f409 // fmin v9.4s, v0.4s, v8.4s
+	WORD $0x4e28f40a // fmax v10.4s, v0.4s, v8.4s
+	WORD $0x4ea7f529 // fmin v9.4s, v9.4s, v7.4s
+	WORD $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea5f529 // fmin v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f54a // fmax v10.4s, v10.4s, v5.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f54a // fmax v10.4s, v10.4s, v3.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R10), F0
+	WORD $0x4ea9d409 // fsub v9.4s, v0.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 96(R3), F0
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 96(R3)
+	FMOVQ 112(R0), F0
+	FMOVQ 1136(R0), F1
+	FMOVQ 2160(R0), F2
+	FMOVQ 3184(R0), F3
+	FMOVQ 4208(R0), F4
+	FMOVQ 5232(R0), F5
+	FMOVQ 6256(R0), F6
+	FMOVQ 7280(R0), F7
+	WORD $0x4ea1d408 // fsub v8.4s, v0.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4ea2d407 // fsub v7.4s, v0.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4ea1d502 // fsub v2.4s, v8.4s, v1.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x4ea6d481 // fsub v1.4s, v4.4s, v6.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4ea5d466 // fsub v6.4s, v3.4s, v5.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea4d405 // fsub v5.4s, v0.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ea3d504 // fsub v4.4s, v8.4s, v3.4s
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
+	WORD $0x4ea1d4e3 // fsub v3.4s, v7.4s, v1.4s
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x4ea6d441 // fsub v1.4s, v2.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	FMOVQ F0, 112(R0)
+	FMOVQ F8, 1136(R0)
+	FMOVQ F7, 2160(R0)
+	FMOVQ F2, 3184(R0)
+	FMOVQ F5, 4208(R0)
+	FMOVQ F4, 5232(R0)
+	FMOVQ F3, 6256(R0)
+	FMOVQ F1, 7280(R0)
+	WORD $0x4ea8f409 // fmin v9.4s, v0.4s, v8.4s
+	WORD $0x4e28f40a // fmax v10.4s, v0.4s, v8.4s
+	WORD $0x4ea7f529 // fmin v9.4s, v9.4s, v7.4s
+	WORD $0x4e27f54a // fmax v10.4s, v10.4s, v7.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea5f529 // fmin v9.4s, v9.4s, v5.4s
+	WORD $0x4e25f54a // fmax v10.4s, v10.4s, v5.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e23f54a // fmax v10.4s, v10.4s, v3.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R10), F0
+	WORD $0x4ea9d409 // fsub v9.4s, v0.4s, v9.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	FMOVQ 112(R3), F0
+	WORD $0x4e2af400 // fmax v0.4s, v0.4s, v10.4s
+	FMOVQ F0, 112(R3)
+	ADD $128, R0
+	ADD $-1, R7
+	JMP l41
+
+l42:
+	MOVD R8, R0
+	ADD $-1, R2
+	JMP l37
+
+l38:
+	RET
+
+TEXT ·roundNEON(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD words+16(FP), R2
+	MOVD factor+24(FP), R3
+	MOVD flip+32(FP), R4
+	MOVD $constants<>(SB), R10
+	FMOVS 0(R4), F3
+	VDUP V3.S[0], V3.S4
+	FMOVQ 336(R10), F0
+	VEOR V0.B16, V3.B16, V3.B16
+	FMOVQ 0(R3), F6
+	FMOVQ 16(R3), F8
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F12
+	FMOVQ 64(R3), F14
+	FMOVQ 80(R3), F16
+	FMOVQ 96(R3), F18
+	FMOVQ 112(R3), F20
+	MOVD R2, R7
+
+l43:
+	CMP $1, R7
+	BLT l44
+	FMOVQ 0(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e26cc01 // fmla v1.4s, v0.4s, v6.4s
+	VEOR V1.B16, V3.B16, V2.B16
+	FMOVQ 128(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e26cc01 // fmla v1.4s, v0.4s, v6.4s
+	VSHL $8, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 256(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e26cc01 // fmla v1.4s, v0.4s, v6.4s
+	VSHL $16, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 384(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e26cc01 // fmla v1.4s, v0.4s, v6.4s
+	VSHL $24, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e28cc01 // fmla v1.4s, v0.4s, v8.4s
+	VEOR V1.B16, V3.B16, V2.B16
+	FMOVQ 144(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e28cc01 // fmla v1.4s, v0.4s, v8.4s
+	VSHL $8, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 272(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e28cc01 // fmla v1.4s, v0.4s, v8.4s
+	VSHL $16, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 400(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e28cc01 // fmla v1.4s, v0.4s, v8.4s
+	VSHL $24, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2acc01 // fmla v1.4s, v0.4s, v10.4s
+	VEOR V1.B16, V3.B16, V2.B16
+	FMOVQ 160(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2acc01 // fmla v1.4s, v0.4s, v10.4s
+	VSHL $8, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 288(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2acc01 // fmla v1.4s, v0.4s, v10.4s
+	VSHL $16, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 416(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2acc01 // fmla v1.4s, v0.4s, v10.4s
+	VSHL $24, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2ccc01 // fmla v1.4s, v0.4s, v12.4s
+	VEOR V1.B16, V3.B16, V2.B16
+	FMOVQ 176(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2ccc01 // fmla v1.4s, v0.4s, v12.4s
+	VSHL $8, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 304(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2ccc01 // fmla v1.4s, v0.4s, v12.4s
+	VSHL $16, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 432(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2ccc01 // fmla v1.4s, v0.4s, v12.4s
+	VSHL $24, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ F2, 48(R0)
+	FMOVQ 64(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2ecc01 // fmla v1.4s, v0.4s, v14.4s
+	VEOR V1.B16, V3.B16, V2.B16
+	FMOVQ 192(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2ecc01 // fmla v1.4s, v0.4s, v14.4s
+	VSHL $8, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 320(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2ecc01 // fmla v1.4s, v0.4s, v14.4s
+	VSHL $16, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 448(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e2ecc01 // fmla v1.4s, v0.4s, v14.4s
+	VSHL $24, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ F2, 64(R0)
+	FMOVQ 80(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e30cc01 // fmla v1.4s, v0.4s, v16.4s
+	VEOR V1.B16, V3.B16, V2.B16
+	FMOVQ 208(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e30cc01 // fmla v1.4s, v0.4s, v16.4s
+	VSHL $8, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 336(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e30cc01 // fmla v1.4s, v0.4s, v16.4s
+	VSHL $16, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 464(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e30cc01 // fmla v1.4s, v0.4s, v16.4s
+	VSHL $24, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ F2, 80(R0)
+	FMOVQ 96(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e32cc01 // fmla v1.4s, v0.4s, v18.4s
+	VEOR V1.B16, V3.B16, V2.B16
+	FMOVQ 224(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e32cc01 // fmla v1.4s, v0.4s, v18.4s
+	VSHL $8, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 352(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e32cc01 // fmla v1.4s, v0.4s, v18.4s
+	VSHL $16, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 480(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e32cc01 // fmla v1.4s, v0.4s, v18.4s
+	VSHL $24, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ F2, 96(R0)
+	FMOVQ 112(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e34cc01 // fmla v1.4s, v0.4s, v20.4s
+	VEOR V1.B16, V3.B16, V2.B16
+	FMOVQ 240(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e34cc01 // fmla v1.4s, v0.4s, v20.4s
+	VSHL $8, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 368(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e34cc01 // fmla v1.4s, v0.4s, v20.4s
+	VSHL $16, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ 496(R1), F0
+	FMOVQ 352(R10), F1
+	WORD $0x4e34cc01 // fmla v1.4s, v0.4s, v20.4s
+	VSHL $24, V1.S4, V1.S4
+	VEOR V1.B16, V2.B16, V2.B16
+	FMOVQ F2, 112(R0)
+	ADD $512, R1
+	ADD $128, R0
+	ADD $-1, R7
+	JMP l43
+
+l44:
+	RET
+
+TEXT ·multiplyInt8NEON(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD panel+16(FP), R2
+	MOVD bias+24(FP), R3
+	MOVD words+32(FP), R4
+	MOVD add+40(FP), R5
+	MOVD ahead+48(FP), R6
+	MOVD $constants<>(SB), R10
+	ADD R2, R6
+	FMOVS 0(R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R2), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 4(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 8(R2), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 8(R2), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 12(R2), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 12(R2), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 16(R2), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 16(R2), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 20(R2), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 20(R2), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 24(R2), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 24(R2), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 28(R2), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 28(R2), F15
+	VDUP V15.S[0], V15.S4
+	FMOVS 32(R2), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 32(R2), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS 36(R2), F18
+	VDUP V18.S[0], V18.S4
+	FMOVS 36(R2), F19
+	VDUP V19.S[0], V19.S4
+	FMOVS 40(R2), F20
+	VDUP V20.S[0], V20.S4
+	FMOVS 40(R2), F21
+	VDUP V21.S[0], V21.S4
+	FMOVS 44(R2), F22
+	VDUP V22.S[0], V22.S4
+	FMOVS 44(R2), F23
+	VDUP V23.S[0], V23.S4
+	MOVD R2, R8
+	MOVD R1, R9
+	MOVD R4, R7
+
+l45:
+	CMP $4, R7
+	BLT l46
+	PRFM (R6), PLDL2KEEP
+	ADD $16, R6
+	FLDPQ 0(R9), (F24, F25)
+	FLDPQ 48(R8), (F26, F27)
+	FMOVQ 80(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 128(R9), (F24, F25)
+	FLDPQ 96(R8), (F26, F27)
+	FMOVQ 128(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 256(R9), (F24, F25)
+	FLDPQ 144(R8), (F26, F27)
+	FMOVQ 176(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 384(R9), (F24, F25)
+	FLDPQ 192(R8), (F26, F27)
+	FMOVQ 224(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	ADD $192, R8
+	ADD $512, R9
+	ADD $-4, R7
+	JMP l45
+
+l46:
+
+l47:
+	CMP $1, R7
+	BLT l48
+	FLDPQ 0(R9), (F24, F25)
+	FLDPQ 48(R8), (F26, F27)
+	FMOVQ 80(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	ADD $48, R8
+	ADD $128, R9
+	ADD $-1, R7
+	JMP l47
+
+l48:
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	FMOVS 48(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	FMOVS 0(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38dc21 // fmul v1.4s, v1.4s, v24.4s
+	FMOVS 48(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc21 // fmul v1.4s, v1.4s, v24.4s
+	FMOVS 0(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	FMOVS 52(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	FMOVS 4(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38dc63 // fmul v3.4s, v3.4s, v24.4s
+	FMOVS 52(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc63 // fmul v3.4s, v3.4s, v24.4s
+	FMOVS 4(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	FMOVS 56(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	FMOVS 8(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	FMOVS 56(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	FMOVS 8(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	FMOVS 60(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	FMOVS 12(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38dce7 // fmul v7.4s, v7.4s, v24.4s
+	FMOVS 60(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dce7 // fmul v7.4s, v7.4s, v24.4s
+	FMOVS 12(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	FMOVS 64(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	FMOVS 16(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	FMOVS 64(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	FMOVS 16(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	FMOVS 68(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	FMOVS 20(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38dd6b // fmul v11.4s, v11.4s, v24.4s
+	FMOVS 68(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd6b // fmul v11.4s, v11.4s, v24.4s
+	FMOVS 20(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	FMOVS 72(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	FMOVS 24(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	FMOVS 72(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	FMOVS 24(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	FMOVS 76(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	FMOVS 28(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	FMOVS 76(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	FMOVS 28(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	FMOVS 80(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	FMOVS 32(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	FMOVS 80(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	FMOVS 32(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	FMOVS 84(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	FMOVS 36(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	FMOVS 84(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	FMOVS 36(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	FMOVS 88(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	FMOVS 40(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	FMOVS 88(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	FMOVS 40(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	FMOVQ 0(R9), F24
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	FMOVS 92(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	FMOVS 44(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	FMOVQ 16(R9), F24
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVS 92(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVS 44(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	CMP $1, R5
+	BLT l49
+	FMOVQ 0(R0), F24
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	FMOVQ 16(R0), F24
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	FMOVQ 128(R0), F24
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	FMOVQ 144(R0), F24
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	FMOVQ 256(R0), F24
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	FMOVQ 272(R0), F24
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	FMOVQ 384(R0), F24
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	FMOVQ 400(R0), F24
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	FMOVQ 512(R0), F24
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	FMOVQ 528(R0), F24
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	FMOVQ 640(R0), F24
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	FMOVQ 656(R0), F24
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	FMOVQ 768(R0), F24
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	FMOVQ 784(R0), F24
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	FMOVQ 896(R0), F24
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	FMOVQ 912(R0), F24
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	FMOVQ 1024(R0), F24
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVQ 1040(R0), F24
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	FMOVQ 1152(R0), F24
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVQ 1168(R0), F24
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	FMOVQ 1280(R0), F24
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVQ 1296(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	FMOVQ 1408(R0), F24
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 1424(R0), F24
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+
+l49:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F3, 144(R0)
+	FMOVQ F4, 256(R0)
+	FMOVQ F5, 272(R0)
+	FMOVQ F6, 384(R0)
+	FMOVQ F7, 400(R0)
+	FMOVQ F8, 512(R0)
+	FMOVQ F9, 528(R0)
+	FMOVQ F10, 640(R0)
+	FMOVQ F11, 656(R0)
+	FMOVQ F12, 768(R0)
+	FMOVQ F13, 784(R0)
+	FMOVQ F14, 896(R0)
+	FMOVQ F15, 912(R0)
+	FMOVQ F16, 1024(R0)
+	FMOVQ F17, 1040(R0)
+	FMOVQ F18, 1152(R0)
+	FMOVQ F19, 1168(R0)
+	FMOVQ F20, 1280(R0)
+	FMOVQ F21, 1296(R0)
+	FMOVQ F22, 1408(R0)
+	FMOVQ F23, 1424(R0)
+	FMOVS 0(R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R2), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 4(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 8(R2), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 8(R2), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 12(R2), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 12(R2), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 16(R2), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 16(R2), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 20(R2), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 20(R2), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 24(R2), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 24(R2), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 28(R2), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 28(R2), F15
+	VDUP V15.S[0], V15.S4
+	FMOVS 32(R2), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 32(R2), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS 36(R2), F18
+	VDUP V18.S[0], V18.S4
+	FMOVS 36(R2), F19
+	VDUP V19.S[0], V19.S4
+	FMOVS 40(R2), F20
+	VDUP V20.S[0], V20.S4
+	FMOVS 40(R2), F21
+	VDUP V21.S[0], V21.S4
+	FMOVS 44(R2), F22
+	VDUP V22.S[0], V22.S4
+	FMOVS 44(R2), F23
+	VDUP V23.S[0], V23.S4
+	MOVD R2, R8
+	MOVD R1, R9
+	MOVD R4, R7
+
+l50:
+	CMP $4, R7
+	BLT l51
+	PRFM (R6), PLDL2KEEP
+	ADD $16, R6
+	FLDPQ 32(R9), (F24, F25)
+	FLDPQ 48(R8), (F26, F27)
+	FMOVQ 80(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 160(R9), (F24, F25)
+	FLDPQ 96(R8), (F26, F27)
+	FMOVQ 128(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 288(R9), (F24, F25)
+	FLDPQ 144(R8), (F26, F27)
+	FMOVQ 176(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 416(R9), (F24, F25)
+	FLDPQ 192(R8), (F26, F27)
+	FMOVQ 224(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	ADD $192, R8
+	ADD $512, R9
+	ADD $-4, R7
+	JMP l50
+
+l51:
+
+l52:
+	CMP $1, R7
+	BLT l53
+	FLDPQ 32(R9), (F24, F25)
+	FLDPQ 48(R8), (F26, F27)
+	FMOVQ 80(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	ADD $48, R8
+	ADD $128, R9
+	ADD $-1, R7
+	JMP l52
+
+l53:
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	FMOVS 48(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	FMOVS 0(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38dc21 // fmul v1.4s, v1.4s, v24.4s
+	FMOVS 48(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc21 // fmul v1.4s, v1.4s, v24.4s
+	FMOVS 0(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	FMOVS 52(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	FMOVS 4(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38dc63 // fmul v3.4s, v3.4s, v24.4s
+	FMOVS 52(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc63 // fmul v3.4s, v3.4s, v24.4s
+	FMOVS 4(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	FMOVS 56(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	FMOVS 8(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	FMOVS 56(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	FMOVS 8(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	FMOVS 60(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	FMOVS 12(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38dce7 // fmul v7.4s, v7.4s, v24.4s
+	FMOVS 60(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dce7 // fmul v7.4s, v7.4s, v24.4s
+	FMOVS 12(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	FMOVS 64(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	FMOVS 16(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	FMOVS 64(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	FMOVS 16(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	FMOVS 68(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	FMOVS 20(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38dd6b // fmul v11.4s, v11.4s, v24.4s
+	FMOVS 68(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd6b // fmul v11.4s, v11.4s, v24.4s
+	FMOVS 20(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	FMOVS 72(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	FMOVS 24(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	FMOVS 72(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	FMOVS 24(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	FMOVS 76(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	FMOVS 28(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	FMOVS 76(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	FMOVS 28(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	FMOVS 80(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	FMOVS 32(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	FMOVS 80(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	FMOVS 32(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	FMOVS 84(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	FMOVS 36(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	FMOVS 84(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	FMOVS 36(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	FMOVS 88(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	FMOVS 40(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	FMOVS 88(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	FMOVS 40(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	FMOVQ 32(R9), F24
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	FMOVS 92(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	FMOVS 44(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	FMOVQ 48(R9), F24
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVS 92(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVS 44(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	CMP $1, R5
+	BLT l54
+	FMOVQ 32(R0), F24
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	FMOVQ 48(R0), F24
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	FMOVQ 160(R0), F24
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	FMOVQ 176(R0), F24
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	FMOVQ 288(R0), F24
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	FMOVQ 304(R0), F24
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	FMOVQ 416(R0), F24
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	FMOVQ 432(R0), F24
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	FMOVQ 544(R0), F24
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	FMOVQ 560(R0), F24
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	FMOVQ 672(R0), F24
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	FMOVQ 688(R0), F24
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	FMOVQ 800(R0), F24
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	FMOVQ 816(R0), F24
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	FMOVQ 928(R0), F24
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	FMOVQ 944(R0), F24
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	FMOVQ 1056(R0), F24
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVQ 1072(R0), F24
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	FMOVQ 1184(R0), F24
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVQ 1200(R0), F24
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	FMOVQ 1312(R0), F24
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVQ 1328(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	FMOVQ 1440(R0), F24
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 1456(R0), F24
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+
+l54:
+	FMOVQ F0, 32(R0)
+	FMOVQ F1, 48(R0)
+	FMOVQ F2, 160(R0)
+	FMOVQ F3, 176(R0)
+	FMOVQ F4, 288(R0)
+	FMOVQ F5, 304(R0)
+	FMOVQ F6, 416(R0)
+	FMOVQ F7, 432(R0)
+	FMOVQ F8, 544(R0)
+	FMOVQ F9, 560(R0)
+	FMOVQ F10, 672(R0)
+	FMOVQ F11, 688(R0)
+	FMOVQ F12, 800(R0)
+	FMOVQ F13, 816(R0)
+	FMOVQ F14, 928(R0)
+	FMOVQ F15, 944(R0)
+	FMOVQ F16, 1056(R0)
+	FMOVQ F17, 1072(R0)
+	FMOVQ F18, 1184(R0)
+	FMOVQ F19, 1200(R0)
+	FMOVQ F20, 1312(R0)
+	FMOVQ F21, 1328(R0)
+	FMOVQ F22, 1440(R0)
+	FMOVQ F23, 1456(R0)
+	FMOVS 0(R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R2), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 4(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 8(R2), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 8(R2), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 12(R2), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 12(R2), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 16(R2), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 16(R2), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 20(R2), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 20(R2), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 24(R2), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 24(R2), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 28(R2), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 28(R2), F15
+	VDUP V15.S[0], V15.S4
+	FMOVS 32(R2), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 32(R2), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS 36(R2), F18
+	VDUP V18.S[0], V18.S4
+	FMOVS 36(R2), F19
+	VDUP V19.S[0], V19.S4
+	FMOVS 40(R2), F20
+	VDUP V20.S[0], V20.S4
+	FMOVS 40(R2), F21
+	VDUP V21.S[0], V21.S4
+	FMOVS 44(R2), F22
+	VDUP V22.S[0], V22.S4
+	FMOVS 44(R2), F23
+	VDUP V23.S[0], V23.S4
+	MOVD R2, R8
+	MOVD R1, R9
+	MOVD R4, R7
+
+l55:
+	CMP $4, R7
+	BLT l56
+	PRFM (R6), PLDL2KEEP
+	ADD $16, R6
+	FLDPQ 64(R9), (F24, F25)
+	FLDPQ 48(R8), (F26, F27)
+	FMOVQ 80(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 192(R9), (F24, F25)
+	FLDPQ 96(R8), (F26, F27)
+	FMOVQ 128(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 320(R9), (F24, F25)
+	FLDPQ 144(R8), (F26, F27)
+	FMOVQ 176(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 448(R9), (F24, F25)
+	FLDPQ 192(R8), (F26, F27)
+	FMOVQ 224(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	ADD $192, R8
+	ADD $512, R9
+	ADD $-4, R7
+	JMP l55
+
+l56:
+
+l57:
+	CMP $1, R7
+	BLT l58
+	FLDPQ 64(R9), (F24, F25)
+	FLDPQ 48(R8), (F26, F27)
+	FMOVQ 80(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	ADD $48, R8
+	ADD $128, R9
+	ADD $-1, R7
+	JMP l57
+
+l58:
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	FMOVS 48(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	FMOVS 0(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38dc21 // fmul v1.4s, v1.4s, v24.4s
+	FMOVS 48(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc21 // fmul v1.4s, v1.4s, v24.4s
+	FMOVS 0(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	FMOVS 52(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	FMOVS 4(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38dc63 // fmul v3.4s, v3.4s, v24.4s
+	FMOVS 52(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc63 // fmul v3.4s, v3.4s, v24.4s
+	FMOVS 4(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	FMOVS 56(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	FMOVS 8(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	FMOVS 56(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	FMOVS 8(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	FMOVS 60(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	FMOVS 12(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38dce7 // fmul v7.4s, v7.4s, v24.4s
+	FMOVS 60(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dce7 // fmul v7.4s, v7.4s, v24.4s
+	FMOVS 12(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	FMOVS 64(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	FMOVS 16(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	FMOVS 64(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	FMOVS 16(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	FMOVS 68(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	FMOVS 20(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38dd6b // fmul v11.4s, v11.4s, v24.4s
+	FMOVS 68(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd6b // fmul v11.4s, v11.4s, v24.4s
+	FMOVS 20(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	FMOVS 72(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	FMOVS 24(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	FMOVS 72(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	FMOVS 24(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	FMOVS 76(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	FMOVS 28(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	FMOVS 76(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	FMOVS 28(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	FMOVS 80(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	FMOVS 32(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	FMOVS 80(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	FMOVS 32(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	FMOVS 84(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	FMOVS 36(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	FMOVS 84(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	FMOVS 36(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	FMOVS 88(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	FMOVS 40(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	FMOVS 88(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	FMOVS 40(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	FMOVQ 64(R9), F24
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	FMOVS 92(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	FMOVS 44(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	FMOVQ 80(R9), F24
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVS 92(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVS 44(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	CMP $1, R5
+	BLT l59
+	FMOVQ 64(R0), F24
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	FMOVQ 80(R0), F24
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	FMOVQ 192(R0), F24
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	FMOVQ 208(R0), F24
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	FMOVQ 320(R0), F24
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	FMOVQ 336(R0), F24
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	FMOVQ 448(R0), F24
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	FMOVQ 464(R0), F24
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	FMOVQ 576(R0), F24
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	FMOVQ 592(R0), F24
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	FMOVQ 704(R0), F24
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	FMOVQ 720(R0), F24
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	FMOVQ 832(R0), F24
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	FMOVQ 848(R0), F24
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	FMOVQ 960(R0), F24
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	FMOVQ 976(R0), F24
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	FMOVQ 1088(R0), F24
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVQ 1104(R0), F24
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	FMOVQ 1216(R0), F24
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVQ 1232(R0), F24
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	FMOVQ 1344(R0), F24
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVQ 1360(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	FMOVQ 1472(R0), F24
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 1488(R0), F24
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+
+l59:
+	FMOVQ F0, 64(R0)
+	FMOVQ F1, 80(R0)
+	FMOVQ F2, 192(R0)
+	FMOVQ F3, 208(R0)
+	FMOVQ F4, 320(R0)
+	FMOVQ F5, 336(R0)
+	FMOVQ F6, 448(R0)
+	FMOVQ F7, 464(R0)
+	FMOVQ F8, 576(R0)
+	FMOVQ F9, 592(R0)
+	FMOVQ F10, 704(R0)
+	FMOVQ F11, 720(R0)
+	FMOVQ F12, 832(R0)
+	FMOVQ F13, 848(R0)
+	FMOVQ F14, 960(R0)
+	FMOVQ F15, 976(R0)
+	FMOVQ F16, 1088(R0)
+	FMOVQ F17, 1104(R0)
+	FMOVQ F18, 1216(R0)
+	FMOVQ F19, 1232(R0)
+	FMOVQ F20, 1344(R0)
+	FMOVQ F21, 1360(R0)
+	FMOVQ F22, 1472(R0)
+	FMOVQ F23, 1488(R0)
+	FMOVS 0(R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R2), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 4(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 8(R2), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 8(R2), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 12(R2), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 12(R2), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 16(R2), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 16(R2), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 20(R2), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 20(R2), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 24(R2), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 24(R2), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 28(R2), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 28(R2), F15
+	VDUP V15.S[0], V15.S4
+	FMOVS 32(R2), F16
+	VDUP V16.S[0], V16.S4
+	FMOVS 32(R2), F17
+	VDUP V17.S[0], V17.S4
+	FMOVS 36(R2), F18
+	VDUP V18.S[0], V18.S4
+	FMOVS 36(R2), F19
+	VDUP V19.S[0], V19.S4
+	FMOVS 40(R2), F20
+	VDUP V20.S[0], V20.S4
+	FMOVS 40(R2), F21
+	VDUP V21.S[0], V21.S4
+	FMOVS 44(R2), F22
+	VDUP V22.S[0], V22.S4
+	FMOVS 44(R2), F23
+	VDUP V23.S[0], V23.S4
+	MOVD R2, R8
+	MOVD R1, R9
+	MOVD R4, R7
+
+l60:
+	CMP $4, R7
+	BLT l61
+	PRFM (R6), PLDL2KEEP
+	ADD $16, R6
+	FLDPQ 96(R9), (F24, F25)
+	FLDPQ 48(R8), (F26, F27)
+	FMOVQ 80(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 224(R9), (F24, F25)
+	FLDPQ 96(R8), (F26, F27)
+	FMOVQ 128(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 352(R9), (F24, F25)
+	FLDPQ 144(R8), (F26, F27)
+	FMOVQ 176(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	FLDPQ 480(R9), (F24, F25)
+	FLDPQ 192(R8), (F26, F27)
+	FMOVQ 224(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	ADD $192, R8
+	ADD $512, R9
+	ADD $-4, R7
+	JMP l60
+
+l61:
+
+l62:
+	CMP $1, R7
+	BLT l63
+	FLDPQ 96(R9), (F24, F25)
+	FLDPQ 48(R8), (F26, F27)
+	FMOVQ 80(R8), F28
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	WORD $0x4fbae302 // sdot v2.4s, v24.16b, v26.4b[1]
+	WORD $0x4fbae323 // sdot v3.4s, v25.16b, v26.4b[1]
+	WORD $0x4f9aeb04 // sdot v4.4s, v24.16b, v26.4b[2]
+	WORD $0x4f9aeb25 // sdot v5.4s, v25.16b, v26.4b[2]
+	WORD $0x4fbaeb06 // sdot v6.4s, v24.16b, v26.4b[3]
+	WORD $0x4fbaeb27 // sdot v7.4s, v25.16b, v26.4b[3]
+	WORD $0x4f9be308 // sdot v8.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be329 // sdot v9.4s, v25.16b, v27.4b[0]
+	WORD $0x4fbbe30a // sdot v10.4s, v24.16b, v27.4b[1]
+	WORD $0x4fbbe32b // sdot v11.4s, v25.16b, v27.4b[1]
+	WORD $0x4f9beb0c // sdot v12.4s, v24.16b, v27.4b[2]
+	WORD $0x4f9beb2d // sdot v13.4s, v25.16b, v27.4b[2]
+	WORD $0x4fbbeb0e // sdot v14.4s, v24.16b, v27.4b[3]
+	WORD $0x4fbbeb2f // sdot v15.4s, v25.16b, v27.4b[3]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4fbce312 // sdot v18.4s, v24.16b, v28.4b[1]
+	WORD $0x4fbce333 // sdot v19.4s, v25.16b, v28.4b[1]
+	WORD $0x4f9ceb14 // sdot v20.4s, v24.16b, v28.4b[2]
+	WORD $0x4f9ceb35 // sdot v21.4s, v25.16b, v28.4b[2]
+	WORD $0x4fbceb16 // sdot v22.4s, v24.16b, v28.4b[3]
+	WORD $0x4fbceb37 // sdot v23.4s, v25.16b, v28.4b[3]
+	ADD $48, R8
+	ADD $128, R9
+	ADD $-1, R7
+	JMP l62
+
+l63:
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	FMOVS 48(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	FMOVS 0(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38dc21 // fmul v1.4s, v1.4s, v24.4s
+	FMOVS 48(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc21 // fmul v1.4s, v1.4s, v24.4s
+	FMOVS 0(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	FMOVS 52(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	FMOVS 4(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38dc63 // fmul v3.4s, v3.4s, v24.4s
+	FMOVS 52(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc63 // fmul v3.4s, v3.4s, v24.4s
+	FMOVS 4(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	FMOVS 56(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	FMOVS 8(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	FMOVS 56(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	FMOVS 8(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	FMOVS 60(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	FMOVS 12(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38dce7 // fmul v7.4s, v7.4s, v24.4s
+	FMOVS 60(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dce7 // fmul v7.4s, v7.4s, v24.4s
+	FMOVS 12(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	FMOVS 64(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	FMOVS 16(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	FMOVS 64(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	FMOVS 16(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	FMOVS 68(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	FMOVS 20(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38dd6b // fmul v11.4s, v11.4s, v24.4s
+	FMOVS 68(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd6b // fmul v11.4s, v11.4s, v24.4s
+	FMOVS 20(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	FMOVS 72(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	FMOVS 24(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	FMOVS 72(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	FMOVS 24(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	FMOVS 76(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	FMOVS 28(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	FMOVS 76(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	FMOVS 28(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	FMOVS 80(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	FMOVS 32(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	FMOVS 80(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	FMOVS 32(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	FMOVS 84(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	FMOVS 36(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	FMOVS 84(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	FMOVS 36(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	FMOVS 88(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	FMOVS 40(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	FMOVS 88(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	FMOVS 40(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	FMOVQ 96(R9), F24
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	FMOVS 92(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	FMOVS 44(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	FMOVQ 112(R9), F24
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVS 92(R8), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVS 44(R3), F24
+	VDUP V24.S[0], V24.S4
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	CMP $1, R5
+	BLT l64
+	FMOVQ 96(R0), F24
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	FMOVQ 112(R0), F24
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	FMOVQ 224(R0), F24
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	FMOVQ 240(R0), F24
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	FMOVQ 352(R0), F24
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	FMOVQ 368(R0), F24
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	FMOVQ 480(R0), F24
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	FMOVQ 496(R0), F24
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	FMOVQ 608(R0), F24
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	FMOVQ 624(R0), F24
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	FMOVQ 736(R0), F24
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	FMOVQ 752(R0), F24
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	FMOVQ 864(R0), F24
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	FMOVQ 880(R0), F24
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	FMOVQ 992(R0), F24
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	FMOVQ 1008(R0), F24
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	FMOVQ 1120(R0), F24
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	FMOVQ 1136(R0), F24
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	FMOVQ 1248(R0), F24
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	FMOVQ 1264(R0), F24
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	FMOVQ 1376(R0), F24
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	FMOVQ 1392(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	FMOVQ 1504(R0), F24
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 1520(R0), F24
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+
+l64:
+	FMOVQ F0, 96(R0)
+	FMOVQ F1, 112(R0)
+	FMOVQ F2, 224(R0)
+	FMOVQ F3, 240(R0)
+	FMOVQ F4, 352(R0)
+	FMOVQ F5, 368(R0)
+	FMOVQ F6, 480(R0)
+	FMOVQ F7, 496(R0)
+	FMOVQ F8, 608(R0)
+	FMOVQ F9, 624(R0)
+	FMOVQ F10, 736(R0)
+	FMOVQ F11, 752(R0)
+	FMOVQ F12, 864(R0)
+	FMOVQ F13, 880(R0)
+	FMOVQ F14, 992(R0)
+	FMOVQ F15, 1008(R0)
+	FMOVQ F16, 1120(R0)
+	FMOVQ F17, 1136(R0)
+	FMOVQ F18, 1248(R0)
+	FMOVQ F19, 1264(R0)
+	FMOVQ F20, 1376(R0)
+	FMOVQ F21, 1392(R0)
+	FMOVQ F22, 1504(R0)
+	FMOVQ F23, 1520(R0)
+	RET
+
 DATA constants<>+0(SB)/8, $0x0000000000000000 // 0
 DATA constants<>+8(SB)/8, $0x0000000000000000 // 0
 DATA constants<>+16(SB)/8, $0x3f8000003f800000 // 1
@@ -2426,4 +5469,8 @@ DATA constants<>+304(SB)/8, $0x3e11a98e3e11a98e // 0.14224836
 DATA constants<>+312(SB)/8, $0x3e11a98e3e11a98e // 0.14224836
 DATA constants<>+320(SB)/8, $0xbe027906be027906 // -0.1274148
 DATA constants<>+328(SB)/8, $0xbe027906be027906 // -0.1274148
-GLOBL constants<>(SB), RODATA|NOPTR, $336
+DATA constants<>+336(SB)/8, $0x4b0000004b000000 // 8.388608e+06
+DATA constants<>+344(SB)/8, $0x4b0000004b000000 // 8.388608e+06
+DATA constants<>+352(SB)/8, $0x4b0000804b000080 // 8.388736e+06
+DATA constants<>+360(SB)/8, $0x4b0000804b000080 // 8.388736e+06
+GLOBL constants<>(SB), RODATA|NOPTR, $368

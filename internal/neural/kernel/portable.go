@@ -9,7 +9,10 @@ import (
 const leastExponent = -60
 
 func portable() *Set {
-	return &Set{"portable", multiplyGo, normalizeGo, exponentGo, divideGo, geluTanhGo, geluErfGo}
+	return &Set{
+		Name: "portable", multiply: multiplyGo, normalize: normalizeGo, exponent: exponentGo, divide: divideGo,
+		geluTanh: geluTanhGo, geluErf: geluErfGo, rotate: rotateGo, round: roundGo, multiplyInt8: multiplyInt8Go,
+	}
 }
 
 func rowsAt(first *float32, count int) []Row {

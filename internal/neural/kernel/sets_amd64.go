@@ -5,7 +5,12 @@ import "golang.org/x/sys/cpu"
 func vectorSets() []*Set {
 	var sets []*Set
 	if cpu.X86.HasAVX512F {
-		sets = append(sets, avx512())
+		set := avx512()
+		set.unsignedInputs = cpu.X86.HasAVX512VNNI
+		if !cpu.X86.HasAVX512VNNI {
+			set.multiplyInt8 = multiplyInt8AVX2
+		}
+		sets = append(sets, set)
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 		sets = append(sets, avx2())

@@ -1,5 +1,5 @@
-// Command gen generates the assembly of package kernel. Each routine is written once, in routines.go, against the
-// machine interface, which x86.go and neon.go implement.
+// Command gen generates the assembly of package kernel. Each routine is written once, in routines.go or int8.go,
+// against the machine interface, which x86.go and neon.go implement.
 package main
 
 import (
@@ -49,6 +49,8 @@ const (
 	lesser
 	// accumulate adds the product to the destination, with one rounding.
 	accumulate
+	// xor works on the bits.
+	xor
 )
 
 // The general registers that hold no argument.
@@ -63,6 +65,7 @@ const (
 type machine interface {
 	argument(dst scalar, name string, offset int)
 	address(dst scalar, symbol string)
+	setScalar(dst scalar, value int)
 	copyScalar(dst, src scalar)
 	addScalar(dst, src scalar)
 	advance(s scalar, by int)
@@ -77,18 +80,22 @@ type machine interface {
 	loadConstant(dst vector, offset int)
 	do(op operation, dst, a, b vector)
 	root(v vector)
-	// toExponent shifts each lane's low bits into the place of a float's exponent.
-	toExponent(v vector)
+	shiftLeft(v vector, bits int)
+	// toFloat converts each lane from a signed integer.
+	toFloat(v vector)
 	// outerProduct adds a column of a panel times a row of a tile to the sums, which fill the first registers.
 	outerProduct(column scalar, columnOffset int, row scalar, rowOffset int)
+	// outerProductInt8 is the same for words of four int8 numbers, whose dot products it adds to integer sums.
+	outerProductInt8(column scalar, columnOffset int, row scalar, rowOffset int)
 }
 
 // A program is the routines of one processor.
 type program struct {
 	machine
 	name, arch string
-	// width is the floats in a vector. The product keeps rows × vectors sums in registers.
-	width, rows, vectors int
+	// width is the floats in a vector. The product keeps rows × vectors sums in registers, and the int8 product
+	// int8Rows × vectors.
+	width, rows, int8Rows, vectors int
 
 	text      strings.Builder
 	constants []float32
@@ -113,6 +120,12 @@ func (p *program) loop(step int, body func()) {
 	p.advance(counter, -step)
 	p.emit("JMP %s", top)
 	p.place(end)
+}
+
+// repeat runs body a fixed number of times.
+func (p *program) repeat(times int, body func()) {
+	p.setScalar(counter, times)
+	p.loop(1, body)
 }
 
 // set fills a vector with a number, and returns it.
@@ -150,9 +163,9 @@ func (p *program) assembly() string {
 func (p *program) declarations() string {
 	var names, functions string
 	for _, r := range routines() {
-		names += ", " + r.name + p.name
+		names += fmt.Sprintf("\ts.%s = %[1]s%s\n", r.name, p.name)
 		functions += fmt.Sprintf("\n//go:noescape\nfunc %s%s(%s)\n", r.name, p.name, r.parameters)
 	}
-	return fmt.Sprintf("%spackage kernel\n\nfunc %s() *Set {\n\treturn &Set{%[2]q%s}\n}\n%s", header,
-		strings.ToLower(p.name), names, functions)
+	return fmt.Sprintf("%spackage kernel\n\nfunc %s() *Set {\n\ts := &Set{Name: %[2]q}\n%s\treturn s\n}\n%s",
+		header, strings.ToLower(p.name), names, functions)
 }

@@ -4,7 +4,7 @@ package main
 type neon struct{ p *program }
 
 func newNEON() *program {
-	p := &program{name: "NEON", arch: "arm64", width: 4, rows: 12, vectors: 2}
+	p := &program{name: "NEON", arch: "arm64", width: 4, rows: 12, int8Rows: 12, vectors: 2}
 	p.machine = neon{p}
 	return p
 }
@@ -13,6 +13,7 @@ func (m neon) argument(dst scalar, name string, offset int) {
 	m.p.emit("MOVD %s+%d(FP), R%d", name, offset, dst)
 }
 func (m neon) address(dst scalar, symbol string) { m.p.emit("MOVD $%s(SB), R%d", symbol, dst) }
+func (m neon) setScalar(dst scalar, value int)   { m.p.emit("MOVD $%d, R%d", value, dst) }
 func (m neon) copyScalar(dst, src scalar)        { m.p.emit("MOVD R%d, R%d", src, dst) }
 func (m neon) addScalar(dst, src scalar)         { m.p.emit("ADD R%d, R%d", src, dst) }
 func (m neon) advance(s scalar, by int)          { m.p.emit("ADD $%d, R%d", by, s) }
@@ -38,20 +39,36 @@ func (m neon) broadcast(dst vector, base scalar, offset int) {
 }
 
 func (m neon) loadConstant(dst vector, offset int) { m.load(dst, table, offset) }
-func (m neon) toExponent(v vector)                 { m.p.emit("VSHL $23, V%d.S4, V%[1]d.S4", v) }
+func (m neon) shiftLeft(v vector, bits int)        { m.p.emit("VSHL $%d, V%d.S4, V%[2]d.S4", bits, v) }
+
+func (m neon) toFloat(v vector) {
+	m.p.emit("WORD $0x%08x // scvtf v%d.4s, v%[2]d.4s", encode(0x4e21d800, v, v, 0), v)
+}
 
 func (m neon) root(v vector) {
 	m.p.emit("WORD $0x%08x // fsqrt v%d.4s, v%[2]d.4s", encode(0x6ea1f800, v, v, 0), v)
 }
 
 func (m neon) do(op operation, dst, a, b vector) {
+	if op == xor {
+		m.p.emit("VEOR V%d.B16, V%d.B16, V%d.B16", b, a, dst)
+		return
+	}
 	name := [...]string{"fadd", "fsub", "fmul", "fdiv", "fmax", "fmin", "fmla"}[op]
 	code := [...]uint32{0x4e20d400, 0x4ea0d400, 0x6e20dc00, 0x6e20fc00, 0x4e20f400, 0x4ea0f400, 0x4e20cc00}[op]
 	m.p.emit("WORD $0x%08x // %s v%d.4s, v%d.4s, v%d.4s", encode(code, dst, a, b), name, dst, a, b)
 }
 
-// outerProduct multiplies by single elements of a vector, so the column needs no broadcast.
 func (m neon) outerProduct(column scalar, columnOffset int, row scalar, rowOffset int) {
+	m.byElement(0x4f801000, "fmla v%d.4s, v%d.4s, v%d.s[%d]", column, columnOffset, row, rowOffset)
+}
+
+func (m neon) outerProductInt8(column scalar, columnOffset int, row scalar, rowOffset int) {
+	m.byElement(0x4f80e000, "sdot v%d.4s, v%d.16b, v%d.4b[%d]", column, columnOffset, row, rowOffset)
+}
+
+// byElement multiplies by single elements of a vector, so the column needs no broadcast.
+func (m neon) byElement(opcode uint32, syntax string, column scalar, columnOffset int, row scalar, rowOffset int) {
 	p := m.p
 	inputs := vector(p.rows * p.vectors)
 	weights := inputs + vector(p.vectors)
@@ -62,8 +79,8 @@ func (m neon) outerProduct(column scalar, columnOffset int, row scalar, rowOffse
 		weight, element := weights+vector(r/4), uint32(r%4)
 		for i := range p.vectors {
 			sum, input := vector(r*p.vectors+i), inputs+vector(i)
-			code := encode(0x4f801000|element&1<<21|element>>1<<11, sum, input, weight)
-			p.emit("WORD $0x%08x // fmla v%d.4s, v%d.4s, v%d.s[%d]", code, sum, input, weight, element)
+			code := encode(opcode|element&1<<21|element>>1<<11, sum, input, weight)
+			p.emit("WORD $0x%08x // "+syntax, code, sum, input, weight, element)
 		}
 	}
 }

@@ -37,49 +37,74 @@ func routines() []routine {
 		{"divide", "dst, src *float32, rows int, by *Row", (*program).divide},
 		{"geluTanh", "tile *float32, rows int", (*program).geluTanh},
 		{"geluErf", "tile *float32, rows int", (*program).geluErf},
+		{"rotate", "dst, src *float32, blocks int, peak *Row", (*program).rotate},
+		{"round", "dst *uint32, src *float32, words int, factor *Row, flip *uint32", (*program).round},
+		{"multiplyInt8", "dst *float32, src, panel *uint32, bias *float32, words, add, ahead int",
+			(*program).multiplyInt8},
 	}
 }
 
-// multiply covers the panel's rows and the tile's lanes in as many passes as the registers demand.
+// A product is what differs between the float32 and int8 forms of multiply.
+type product struct {
+	// rows is how many of the panel's rows have their sums in registers at once.
+	rows int
+	// start points to what the sums start from, and header is the panel's bytes before its first column.
+	start  scalar
+	header int
+	step   func(column scalar, columnOffset int, row scalar, rowOffset int)
+	// finish, if set, turns a sum into the result for its row and lane. It may use the register spare.
+	finish func(sum, spare vector, row, lane int)
+}
+
+// biasArgument is the register of multiply's bias.
+const biasArgument scalar = 3
+
 func (p *program) multiply() {
-	const dst, src, panel, bias, depth, adding, ahead scalar = 0, 1, 2, 3, 4, 5, 6
+	p.product(product{rows: p.rows, start: biasArgument, step: p.outerProduct})
+}
+
+// product covers the panel's rows and the tile's lanes in as many passes as the registers demand.
+func (p *program) product(form product) {
+	const dst, src, panel, depth, adding, ahead scalar = 0, 1, 2, 4, 5, 6
 	const unroll, cacheLine = 4, 64
-	passes := lanes / (p.vectors * p.width) * panelRows / p.rows
+	passes, spare := lanes/(p.vectors*p.width)*panelRows/form.rows, vector(form.rows*p.vectors)
 	p.addScalar(ahead, panel)
 	for lane := 0; lane < lanes; lane += p.vectors * p.width {
-		for row := 0; row < panelRows; row += p.rows {
-			eachSum := func(f func(sum vector, row, offset int)) {
-				for i := range p.rows * p.vectors {
-					r := row + i/p.vectors
-					f(vector(i), r, r*rowBytes+4*(lane+i%p.vectors*p.width))
+		for row := 0; row < panelRows; row += form.rows {
+			eachSum := func(f func(sum vector, row, lane int)) {
+				for i := range form.rows * p.vectors {
+					f(vector(i), row+i/p.vectors, lane+i%p.vectors*p.width)
 				}
 			}
 			steps := func(count int) {
 				for k := range count {
-					p.outerProduct(cursor, k*columnBytes+4*row, cursor2, k*rowBytes+4*lane)
+					form.step(cursor, form.header+k*columnBytes+4*row, cursor2, k*rowBytes+4*lane)
 				}
 				p.advance(cursor, count*columnBytes)
 				p.advance(cursor2, count*rowBytes)
 			}
-			eachSum(func(sum vector, row, _ int) { p.broadcast(sum, bias, 4*row) })
+			eachSum(func(sum vector, row, _ int) { p.broadcast(sum, form.start, 4*row) })
 			p.copyScalar(cursor, panel)
 			p.copyScalar(cursor2, src)
 			p.copyScalar(counter, depth)
 			p.loop(unroll, func() {
 				p.prefetch(ahead)
-				p.advance(ahead, cacheLine/passes)
+				p.advance(ahead, (cacheLine+passes-1)/passes)
 				steps(unroll)
 			})
 			p.loop(1, func() { steps(1) })
+			if form.finish != nil {
+				eachSum(func(sum vector, row, lane int) { form.finish(sum, spare, row, lane) })
+			}
 
-			done, spare := p.newLabel(), vector(p.rows*p.vectors)
+			done := p.newLabel()
 			p.jumpIfLess(adding, 1, done)
-			eachSum(func(sum vector, _, offset int) {
-				p.load(spare, dst, offset)
+			eachSum(func(sum vector, row, lane int) {
+				p.load(spare, dst, row*rowBytes+4*lane)
 				p.do(add, sum, sum, spare)
 			})
 			p.place(done)
-			eachSum(func(sum vector, _, offset int) { p.store(sum, dst, offset) })
+			eachSum(func(sum vector, row, lane int) { p.store(sum, dst, row*rowBytes+4*lane) })
 		}
 	}
 }
@@ -247,7 +272,7 @@ func (p *program) exp() {
 	p.do(accumulate, p.set(t1, rounder), t0, p.set(t2, math.Log2E))
 	p.do(subtract, t2, t1, p.set(t2, rounder))
 	p.do(accumulate, t0, t2, p.set(t3, -math.Ln2))
-	p.toExponent(t1)
+	p.shiftLeft(t1, 23)
 	p.do(times, t0, t1, p.polynomial(t0, 1.0/720, 1.0/120, 1.0/24, 1.0/6, 1.0/2, 1, 1))
 }
 
