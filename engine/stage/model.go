@@ -21,6 +21,7 @@ type ModelConfig struct {
 	Omit       []string       `flow:"omit" doc:"Fields to leave out of each request, such as temperature for a model that rejects it."`
 	Structured string         `flow:"structured" enum:"schema,json,none" doc:"What the server is asked to enforce: the schema, any JSON object, or nothing. flow checks each reply itself in every case."`
 	Context    int            `flow:"context" min:"0" doc:"How many tokens the model takes, prompt and reply together; 0 if unknown. Longer texts are embedded in parts, and llama reserves this much (else 8192) for each call."`
+	Precision  string         `flow:"precision" enum:"float32,int8" doc:"For local: the numbers that the model computes with. int8 is faster, and its results differ a little. Unset, it is float32."`
 
 	BaseURL        string `flow:"base_url,unkeyed" doc:"Where the server is. Unset, it is the provider's own service."`
 	APIKeyEnv      string `flow:"api_key_env,unkeyed" doc:"The environment variable that holds the key. Unset, it is OPENAI_API_KEY, AZURE_OPENAI_API_KEY or ANTHROPIC_API_KEY."`
@@ -72,6 +73,10 @@ func (m *ModelConfig) Validate() error {
 	allowOnlyIf(can.APIVersion, "api_version", m.APIVersion != "")
 	allowOnlyIf(can.Program != "", "command", m.Command != "")
 	allowOnlyIf(can.LocalServer, "threads", m.Threads != 0)
+	allowOnlyIf(can.InProcess, "precision", m.Precision != "")
+	if m.Precision == "float32" {
+		m.Precision = "" // so that naming the default changes no key
+	}
 
 	if limit, err := duration.Parse(m.TimeoutText); err != nil {
 		errs = append(errs, Invalid("timeout", "%v", err))

@@ -118,19 +118,18 @@ func (s *Source) bertConfig(ctx context.Context, purpose, example string) (*bert
 // load reads the weights, with a classifier's head if there is one, since an Encoder and a Classifier share them.
 func (c *bertConfig) load(l *loader) *network {
 	n := &network{shape: c.shape, firstPosition: c.firstPosition, blocks: make([]block, c.layers)}
-	names := c.variant.block
+	names, all := c.variant.block, span{0, c.width}
 	for i := range n.blocks {
 		b, prefix := &n.blocks[i], fmt.Sprint(names.prefix, i, ".")
-		square := func(name string) matrix { return l.whole(l.linear(prefix+name, c.width, c.width, false)) }
-		b.query = square(names.query)
-		b.key = square(names.key)
-		b.value = square(names.value)
-		b.mix = square(names.mix)
+		square := func(name string) linear { return l.linear(prefix+name, c.width, c.width, false) }
+		b.query = l.pack(c.scaledQueries(square(names.query)), all, all)
+		b.key = l.pack(square(names.key), all, all)
+		b.value = l.pack(square(names.value), all, all)
+		b.mix = l.pack(square(names.mix), all, all)
 		b.loadMLP(l, l.linear(prefix+names.up, c.inner, c.width, false), l.linear(prefix+names.down, c.width, c.inner, false))
 		b.attentionNorm = l.norm(prefix+names.attentionNorm, c.width, c.epsilon)
 		b.mlpNorm = l.norm(prefix+names.mlpNorm, c.width, c.epsilon)
 	}
-	n.scaleQueries()
 	c.loadHead(l, n)
 	n.outer = l.norm("embeddings.LayerNorm", c.width, c.epsilon)
 	n.tokenEmbeddings = l.table("embeddings.word_embeddings", c.vocabulary, c.width)

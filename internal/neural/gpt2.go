@@ -68,13 +68,12 @@ func loadGPT2(l *loader, s shape, tied bool) *network {
 		b.mlpNorm = l.norm(name+"ln_2", s.width, s.epsilon)
 		joined := l.linear(name+"attn.c_attn", 3*s.width, s.width, true)
 		thirds := cut(3*s.width, s.width)
-		b.query = l.pack(joined, thirds[0], all)
+		b.query = l.pack(s.scaledQueries(joined), thirds[0], all)
 		b.key = l.pack(joined, thirds[1], all)
 		b.value = l.pack(joined, thirds[2], all)
-		b.mix = l.whole(l.linear(name+"attn.c_proj", s.width, s.width, true))
+		b.mix = l.pack(l.linear(name+"attn.c_proj", s.width, s.width, true), all, all)
 		b.loadMLP(l, l.linear(name+"mlp.c_fc", s.inner, s.width, true), l.linear(name+"mlp.c_proj", s.width, s.inner, true))
 	}
-	n.scaleQueries()
 	n.outer = l.norm("ln_f", s.width, s.epsilon)
 	n.tokenEmbeddings = l.table("wte", s.vocabulary, s.width)
 	n.positionEmbeddings = l.table("wpe", s.positions, s.width)
@@ -116,7 +115,8 @@ func (p *pass) score(group span, s *scratch, targets []int32, nats []float32) {
 	var peak, sum kernel.Row
 	for _, part := range cut(p.vocabulary, sliceRows) {
 		s.inner.resize(input.count, part.length())
-		matrix{part.length(), p.width, p.head.data[part.from*p.width:], p.head.bias}.apply(p.k, s.inner, input, false)
+		head := matrix{rows: part.length(), depth: p.width, data: p.head.data[part.from*p.width:], bias: p.head.bias}
+		head.apply(p.k, s.inner, input, false)
 		for i, id := range targets {
 			if row := int(id) - part.from; row >= 0 && row < part.length() {
 				chosen[i] = s.inner.column(i)[row*lanes]

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/neural/kernel"
 	"github.com/flow/flow/internal/neural/safetensors"
 )
 
@@ -19,6 +20,10 @@ type loader struct {
 	free    []float32
 	buffer  []float32
 	err     error
+
+	// int8 is the kernels that quantize the blocks' layers, or nil for float32. unquantized holds one such layer.
+	int8        *kernel.Set
+	unquantized []float32
 }
 
 // load downloads the weights if necessary, and calls build to read them. They stay valid until release is called.
@@ -142,10 +147,12 @@ type linear struct {
 	bias            []float32 // nil for none
 	outputs, inputs int
 	transposed      bool
+	// scale, unless it is 0, multiplies the weight and the bias.
+	scale float32
 }
 
 func (l *loader) linear(name string, outputs, inputs int, transposed bool) linear {
-	return linear{name + ".weight", l.vector(name+".bias", outputs), outputs, inputs, transposed}
+	return linear{name + ".weight", l.vector(name+".bias", outputs), outputs, inputs, transposed, 0}
 }
 
 // A span is the indices [from, to).
@@ -162,13 +169,21 @@ func cut(n, size int) []span {
 	return spans
 }
 
-// whole reads all of a layer as one matrix.
+// whole reads all of a layer as one matrix, which is in float32 whatever the model's precision.
 func (l *loader) whole(layer linear) matrix {
-	return l.pack(layer, span{0, layer.outputs}, span{0, layer.inputs})
+	return l.packInto(l.take, layer, span{0, layer.outputs}, span{0, layer.inputs})
 }
 
-// pack reads a block of a layer. The bias goes with the block that has the first input.
+// pack reads a block of a layer in the model's precision. The bias goes with the block that has the first input.
 func (l *loader) pack(layer linear, outputs, inputs span) matrix {
+	if l.int8 != nil {
+		return l.packInt8(layer, outputs, inputs)
+	}
+	return l.packInto(l.take, layer, outputs, inputs)
+}
+
+// packInto reads a block of a layer into the zeroed floats that it gets from memory.
+func (l *loader) packInto(memory func(floats int) []float32, layer linear, outputs, inputs span) matrix {
 	shape := []int{layer.outputs, layer.inputs}
 	if layer.transposed {
 		slices.Reverse(shape)
@@ -177,7 +192,7 @@ func (l *loader) pack(layer linear, outputs, inputs span) matrix {
 		return matrix{}
 	}
 	rows, depth := outputs.length(), inputs.length()
-	m := matrix{rows, depth, l.take(padded(rows) * depth), make([]float32, padded(rows))}
+	m := matrix{rows: rows, depth: depth, data: memory(padded(rows) * depth), bias: make([]float32, padded(rows))}
 	if layer.bias != nil && inputs.from == 0 {
 		copy(m.bias, layer.bias[outputs.from:outputs.to])
 	}
@@ -187,14 +202,21 @@ func (l *loader) pack(layer linear, outputs, inputs span) matrix {
 				copy(m.data[r*depth+k*panelRows:][:panelRows], column[r:])
 			}
 		})
-		return m
+	} else {
+		l.eachRow(layer.weight, outputs, inputs, func(r int, row []float32) {
+			packed := m.row(r)
+			for k, x := range row {
+				packed[k*panelRows] = x
+			}
+		})
 	}
-	l.eachRow(layer.weight, outputs, inputs, func(r int, row []float32) {
-		packed := m.row(r)
-		for k, x := range row {
-			packed[k*panelRows] = x
+	if layer.scale != 0 {
+		for _, values := range [][]float32{m.data, m.bias} {
+			for i := range values {
+				values[i] *= layer.scale
+			}
 		}
-	})
+	}
 	return m
 }
 

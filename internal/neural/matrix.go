@@ -17,6 +17,8 @@ func padded(rows int) int { return ceilDiv(rows, panelRows) * panelRows }
 type tiles struct {
 	data        []float32
 	count, rows int
+	// quantized holds the same features in int8, if pass.prepare has made them.
+	quantized []uint32
 }
 
 // resize reuses the existing memory if it is large enough, and does not clear it.
@@ -24,9 +26,9 @@ func (t *tiles) resize(count, rows int) {
 	t.count, t.rows, t.data = count, rows, resized(t.data, count*padded(rows)*lanes)
 }
 
-func resized(data []float32, n int) []float32 {
+func resized[T any](data []T, n int) []T {
 	if cap(data) < n {
-		return make([]float32, n)
+		return make([]T, n)
 	}
 	return data[:n]
 }
@@ -37,8 +39,11 @@ func (t tiles) at(i int) []float32 {
 }
 
 func (t tiles) slice(from, to int) tiles {
-	return tiles{t.data[from*padded(t.rows)*lanes : to*padded(t.rows)*lanes], to - from, t.rows}
+	return tiles{data: t.data[from*padded(t.rows)*lanes : to*padded(t.rows)*lanes], count: to - from, rows: t.rows}
 }
+
+// panelAt returns the rows of a tile that the panel which starts at row writes.
+func (t tiles) panelAt(i, row int) []float32 { return t.at(i)[row*lanes : (row+panelRows)*lanes] }
 
 // column returns a token's features as a strided slice: feature f is at index f*lanes.
 func (t tiles) column(token int) []float32 { return t.at(token / lanes)[token%lanes:] }
@@ -47,6 +52,8 @@ func (t tiles) column(token int) []float32 { return t.at(token / lanes)[token%la
 type matrix struct {
 	rows, depth int
 	data, bias  []float32
+	// quantized replaces data in int8.
+	quantized []uint32
 }
 
 // row returns a row as a strided slice: column c is at index c*panelRows.
@@ -57,17 +64,24 @@ func (m matrix) row(r int) []float32 {
 // apply sets dst to m × src + bias, or adds that to dst. The tiles stay in the L2 cache, and each panel is
 // prefetched while the one before it is in use.
 func (m matrix) apply(k *kernel.Set, dst, src tiles, add bool) {
+	if m.quantized != nil {
+		m.applyInt8(k, dst, src, add)
+		return
+	}
 	size := panelRows * m.depth
 	for r := 0; r < m.rows; r += panelRows {
 		for t := range src.count {
-			// Multiply prefetches a third of a panel, so the first three tiles fetch the next panel between them.
-			ahead := 0
-			if t < 3 {
-				ahead = size + t*size/3
-			}
-			k.Multiply(dst.at(t)[r*lanes:(r+panelRows)*lanes], src.at(t), m.data[r*m.depth:], m.bias[r:], add, ahead)
+			k.Multiply(dst.panelAt(t, r), src.at(t), m.data[r*m.depth:], m.bias[r:], add, prefetchOffset(t, size))
 		}
 	}
+}
+
+// prefetchOffset has the first three tiles fetch the next panel between them, since a product prefetches a third.
+func prefetchOffset(tile, panelSize int) int {
+	if tile >= 3 {
+		return 0
+	}
+	return panelSize + tile*panelSize/3
 }
 
 // A norm is a layer normalisation.

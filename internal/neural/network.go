@@ -62,6 +62,8 @@ type network struct {
 	// head gives the logits: of the next token in GPT-2, and of the labels in a classifier. pooler is the layer
 	// before it in a classifier of whole sequences.
 	head, pooler matrix
+	// int8 is true if the blocks' layers are quantized.
+	int8 bool
 
 	passes, scratches sync.Pool
 }
@@ -84,16 +86,10 @@ func (b *block) loadMLP(l *loader, up, down linear) {
 	}
 }
 
-// scaleQueries multiplies the query weights by 1/sqrt(head width), so that attention need not scale its scores.
-func (n *network) scaleQueries() {
-	scale := float32(1 / math.Sqrt(float64(n.width/n.heads)))
-	for _, b := range n.blocks {
-		for _, values := range [][]float32{b.query.data, b.query.bias} {
-			for i := range values {
-				values[i] *= scale
-			}
-		}
-	}
+// scaledQueries multiplies the query weights by 1/sqrt(head width), so that attention need not scale its scores.
+func (s shape) scaledQueries(query linear) linear {
+	query.scale = float32(1 / math.Sqrt(float64(s.width/s.heads)))
+	return query
 }
 
 // A pass is one forward pass over several sequences, which are laid end to end in tiles.
@@ -113,6 +109,9 @@ type pass struct {
 type scratch struct {
 	normed, inner  tiles
 	scores, output []float32
+	// These are for int8: the input of a layer, that of the MLP's second layer, and a tile on its way to either.
+	quantized, quantizedInner []uint32
+	rotated                   []float32
 }
 
 // begin starts a pass by looking up the sequences' embeddings. The caller must call end.
@@ -214,7 +213,8 @@ func (p *pass) runFirstTokens() error {
 	}
 	p.x.resize(ceilDiv(len(p.sequences), lanes), p.width)
 	return p.eachGroup(0, func(group span, s *scratch) {
-		b.query.apply(p.k, p.mixed.slice(group.from, group.to), p.x.slice(group.from, group.to), false)
+		input := p.prepare(p.x.slice(group.from, group.to), &s.quantized, s)
+		b.query.apply(p.k, p.mixed.slice(group.from, group.to), input, false)
 		p.transform(b, group, s)
 	})
 }
@@ -236,6 +236,7 @@ func (p *pass) project(b *block, group span, queries bool, s *scratch) {
 	if p.causal {
 		input = p.input(b.attentionNorm, input, s)
 	}
+	input = p.prepare(input, &s.quantized, s)
 	if queries {
 		b.query.apply(p.k, p.mixed.slice(group.from, group.to), input, false)
 	}
@@ -250,18 +251,18 @@ func (p *pass) project(b *block, group span, queries bool, s *scratch) {
 func (p *pass) transform(b *block, group span, s *scratch) {
 	x := p.x.slice(group.from, group.to)
 	p.attend(group, s)
-	b.mix.apply(p.k, x, p.mixed.slice(group.from, group.to), true)
+	b.mix.apply(p.k, x, p.prepare(p.mixed.slice(group.from, group.to), &s.quantized, s), true)
 	if !p.causal {
 		b.attentionNorm.apply(p.k, x, x)
 	}
-	input, gelu := p.input(b.mlpNorm, x, s), p.gelu()
+	input, gelu := p.prepare(p.input(b.mlpNorm, x, s), &s.quantized, s), p.gelu()
 	for i, up := range b.up {
 		s.inner.resize(x.count, up.rows)
 		up.apply(p.k, s.inner, input, false)
 		for t := range x.count {
 			gelu(p.k, s.inner.at(t))
 		}
-		b.down[i].apply(p.k, x, s.inner, true)
+		b.down[i].apply(p.k, x, p.prepare(s.inner, &s.quantizedInner, s), true)
 	}
 	if !p.causal {
 		b.mlpNorm.apply(p.k, x, x)

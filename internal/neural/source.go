@@ -31,6 +31,8 @@ type Source struct {
 	// Digest covers every file that can change a result. It is the same for a repository and a copy of it in a folder.
 	Digest string
 	Repo   *hub.Repo
+	// Int8 makes the models that are opened afterwards compute in int8. It changes their results, and not Digest.
+	Int8 bool
 
 	weights []string
 	digests map[string]string

@@ -27,7 +27,13 @@ type sharedWeights struct {
 // weightCache keeps one copy of each model's weights, however many stages use the model.
 var weightCache struct {
 	sync.Mutex
-	byDigest map[string]*sharedWeights
+	byKey map[weightsKey]*sharedWeights
+}
+
+type weightsKey struct {
+	digest string
+	// int8 names the kernels that quantized the weights, and is empty for float32.
+	int8 string
 }
 
 // weights is one user's reference to a sharedWeights.
@@ -35,6 +41,7 @@ type weights struct {
 	source  *Source
 	build   func(*loader) *network
 	kernels *kernel.Set
+	key     weightsKey
 	shared  *sharedWeights
 }
 
@@ -43,18 +50,22 @@ func acquireWeights(source *Source, build func(*loader) *network) (*weights, err
 	if err != nil {
 		return nil, err
 	}
+	key := weightsKey{digest: source.Digest}
+	if source.Int8 {
+		key.int8 = kernels.Name
+	}
 	weightCache.Lock()
 	defer weightCache.Unlock()
-	if weightCache.byDigest == nil {
-		weightCache.byDigest = map[string]*sharedWeights{}
+	if weightCache.byKey == nil {
+		weightCache.byKey = map[weightsKey]*sharedWeights{}
 	}
-	shared := weightCache.byDigest[source.Digest]
+	shared := weightCache.byKey[key]
 	if shared == nil {
 		shared = &sharedWeights{}
-		weightCache.byDigest[source.Digest] = shared
+		weightCache.byKey[key] = shared
 	}
 	shared.users++
-	return &weights{source, build, kernels, shared}, nil
+	return &weights{source, build, kernels, key, shared}, nil
 }
 
 // Load downloads and packs the weights now, for a caller that handles a failure to load separately.
@@ -70,7 +81,13 @@ func (w *weights) network(ctx context.Context, work Work) (*network, error) {
 	defer shared.mu.Unlock()
 	if shared.release == nil && shared.err == nil {
 		var err error
-		shared.release, err = w.source.load(ctx, work, func(l *loader) { shared.net = w.build(l) })
+		shared.release, err = w.source.load(ctx, work, func(l *loader) {
+			if w.source.Int8 {
+				l.int8 = w.kernels
+			}
+			shared.net = w.build(l)
+			shared.net.int8 = w.source.Int8
+		})
 		if err != nil && ctx.Err() != nil {
 			return nil, err
 		}
@@ -90,7 +107,7 @@ func (w *weights) Close() error {
 	w.shared = nil
 	shared.users--
 	if shared.users == 0 {
-		delete(weightCache.byDigest, w.source.Digest)
+		delete(weightCache.byKey, w.key)
 		if shared.release != nil {
 			shared.release()
 		}

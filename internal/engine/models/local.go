@@ -65,6 +65,7 @@ func findLocal(ctx context.Context, config *stage.ModelConfig, offline bool) (*l
 	if err != nil {
 		return nil, err
 	}
+	source.Int8 = config.Precision == "int8"
 	return &localModel{source: source}, nil
 }
 
@@ -73,7 +74,13 @@ func (l *localModel) identity() map[string]string {
 }
 
 // memoName identifies the model in the keys of memos.
-func (l *localModel) memoName() string { return fmt.Sprint(l.source.Digest, "/", neural.Version) }
+func (l *localModel) memoName() string {
+	name := fmt.Sprint(l.source.Digest, "/", neural.Version)
+	if l.source.Int8 {
+		name += "/int8"
+	}
+	return name
+}
 
 func (l *localModel) close() error { return errors.Join(l.scorer.close(), l.encoder.close()) }
 

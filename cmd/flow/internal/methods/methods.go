@@ -65,6 +65,9 @@ func describeModels(node *lang.Node, calls []query.Call) string {
 		if config.Revision != "" {
 			details = append(details, "revision "+config.Revision)
 		}
+		if config.Precision != "" {
+			details = append(details, "precision "+config.Precision)
+		}
 		if extra := use.Model.Params["extra_body"]; extra != "" {
 			details = append(details, "request options "+extra)
 		}
