@@ -20,10 +20,13 @@ func (r *results) checks(pipeline *lang.Pipeline, last *history.Run) ([]*history
 			continue
 		case n.incomplete != "":
 			check.Outcome, check.Message = history.CheckSkipped, n.incomplete
-		case earlier != nil:
+		case earlier != nil && earlier.Condition != "":
 			check = earlier
 		default:
 			check.Outcome, check.Message = r.evaluate(c)
+		}
+		if check.Condition == "" {
+			check.Condition = c.Source()
 		}
 		checks = append(checks, check)
 	}

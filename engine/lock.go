@@ -9,9 +9,11 @@ import (
 	"path"
 	"slices"
 
+	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/atomicfile"
 	"github.com/flow/flow/internal/engine/audit"
 	"github.com/flow/flow/internal/engine/history"
+	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/internal/engine/models"
 	"github.com/flow/flow/internal/engine/query"
@@ -65,12 +67,15 @@ func (p Paths) Lock(ctx context.Context, config lang.Config) (_ *LockResult, err
 	if err != nil {
 		return nil, err
 	}
-	lock, err := audit.FromRun(run, st)
-	if err == nil {
-		err = lock.Detail(run)
+	if slices.ContainsFunc(run.Checks, func(c *history.Check) bool { return c.Condition == "" }) {
+		// An earlier flow made the run, and kept no conditions.
+		if run.Checks, err = newResults(run, st).checks(project.Pipeline, nil); err != nil {
+			return nil, err
+		}
 	}
+	lock, err := project.LockOf(run, st, hist.FileCache)
 	if err != nil {
-		return nil, fmt.Errorf("%w; `flow run` will recompute it", err)
+		return nil, err
 	}
 	locked := &LockResult{File: p.LockFile(), Run: run.Number, Stages: len(lock.Stages)}
 	if locked.CallsFiles, locked.Replies, err = project.lockCalls(ctx, st, run, p.CallsFile()); err != nil {
@@ -84,6 +89,48 @@ func (p Paths) Lock(ctx context.Context, config lang.Config) (_ *LockResult, err
 	}
 	locked.Changed, err = writeLock(p.LockFile(), lock)
 	return locked, err
+}
+
+// LockOf returns the lock of a complete run, with all that a lock file holds. fileCache may be zero.
+func (p *Project) LockOf(run *history.Run, st store.ReadWriter, fileCache store.Digest) (*audit.Lock, error) {
+	lock, err := audit.FromRun(run, st)
+	if err == nil {
+		err = lock.Detail(run, p.outputFileLookup(newResults(run, st), snapshot.Open(st, fileCache)))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; `flow run` will recompute it", err)
+	}
+	return lock, nil
+}
+
+// outputFileLookup returns a function that finds an output's file as a run wrote it. It reads the file from the disk
+// if it is unchanged, and otherwise renders it again, unless the output's block has changed since.
+func (p *Project) outputFileLookup(r *results, disk *snapshot.Cache) func(*history.Output, history.File) (stage.Value, bool) {
+	var last *history.Output
+	var rendered map[string]stage.Value
+	return func(record *history.Output, file history.File) (stage.Value, bool) {
+		name := sched.ResolvePath(p.Dir(), path.Join(record.Path, file.Name))
+		if ref, err := disk.Digest(name); err == nil && ref.Digest == file.Digest {
+			return stage.FromFile(name), true
+		}
+		i := slices.IndexFunc(p.Pipeline.Outputs, func(o *lang.Output) bool { return outputName(o) == record.Name })
+		if i < 0 {
+			return stage.Value{}, false
+		}
+		now := p.outputRecord(r, p.Pipeline.Outputs[i])
+		if now == nil {
+			return stage.Value{}, false
+		}
+		if last != record {
+			last, rendered = record, p.renderedFiles(r)(record)
+		}
+		value, found := rendered[file.Name]
+		if found && now.Key != record.Key {
+			digest, err := item.DigestOf(value)
+			found = err == nil && digest == file.Digest
+		}
+		return value, found
+	}
 }
 
 // writeLock leaves a lock alone if only the build of flow differs, so that it does not churn in git.
@@ -159,7 +206,7 @@ func (p *Project) outputWarnings(r *results, disk *snapshot.Cache) []string {
 	}
 	same := len(p.Pipeline.Outputs) == len(r.run.Outputs) &&
 		slices.EqualFunc(checks, r.run.Checks, func(a, b *history.Check) bool {
-			return a.Name == b.Name && a.Outcome == b.Outcome
+			return a.Name == b.Name && a.Outcome == b.Outcome && (a.Condition == b.Condition || b.Condition == "")
 		})
 	for i := 0; same && i < len(r.run.Outputs); i++ {
 		o, was := p.Pipeline.Outputs[i], r.run.Outputs[i]

@@ -22,7 +22,7 @@ import (
 type RunOptions struct {
 	Scope
 	ExecOptions
-	// Locked leaves the outputs alone, and fails, if a result is not the lock's.
+	// Locked leaves the outputs alone, and fails, if a result, an output or a check is not the lock's.
 	Locked bool
 	// Confirm, if set, is asked before more than budget.ManyCalls live calls, and its error stops the run.
 	// It gets the plan, or nil if the calls could not be foreseen and that many have been made.
@@ -185,23 +185,12 @@ func (r *runState) attempt(ctx context.Context) (*Report, error) {
 	}
 	if r.lock != nil {
 		report.OtherVars = r.lock.ChangedVars(run)
-		if report.Audit, err = r.compareWithLock(run); err != nil || report.Audit.First() != nil {
+		if report.Audit, err = r.compareWithLock(results); err != nil || report.Audit.First() != nil {
 			return report, err
 		}
 	}
 	report.Written, err = r.writeOutputs(results)
 	return report, err
-}
-
-func (r *runState) compareWithLock(run *history.Run) (*audit.Report, error) {
-	lock := *r.lock
-	lock.Values = r.Store
-	if len(r.scope.nodes) < len(r.Pipeline.Nodes) {
-		lock.Stages = slices.DeleteFunc(slices.Clone(lock.Stages), func(s *audit.LockedStage) bool {
-			return run.Stage(s.Name) == nil
-		})
-	}
-	return audit.Comparison{Baseline: &lock, Run: run, Store: r.Store}.Compare()
 }
 
 // addEarlierAttempt adds the work of an attempt that found damage to this report.

@@ -66,6 +66,9 @@ func (p Paths) Verify(ctx context.Context, config lang.Config, options VerifyOpt
 		s.selection = &sched.Selection{
 			Limit: sample.Size, Sample: true, Seed: sample.Seed, Gathers: func(*lang.Node) bool { return true },
 		}
+		if baseline.Grouped() {
+			s.selection.Group = audit.GroupOf
+		}
 	}
 	options.Calls.Replay, options.Calls.Unlocked = true, against != filepath.Base(p.LockFile())
 	ps, err := project.newPass(layer, s, options.ExecOptions, store.Digest{})
@@ -91,7 +94,7 @@ func (p Paths) Verify(ctx context.Context, config lang.Config, options VerifyOpt
 func (p Paths) baseline(hist *history.History) (_ *audit.Lock, name string, _ error) {
 	lock, err := audit.Read(p.LockFile())
 	if err == nil {
-		lock.Values = hist.Store
+		lock.UseStore(hist, hist.Store)
 		return lock, filepath.Base(p.LockFile()), nil
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, "", UsageError{err}
@@ -135,14 +138,7 @@ func (ps *pass) audit(ctx context.Context, comparison audit.Comparison, projectS
 		}
 	}
 	comparison.Run, comparison.OnDisk = run, ps.diskFileLookup(projectStore)
-	comparison.Rendered = func(o *history.Output) map[string]stage.Value {
-		files, _ := r.files(ps.Pipeline.Outputs[slices.Index(run.Outputs, o)]) // it has just been rendered
-		values := map[string]stage.Value{}
-		for _, file := range files {
-			values[file.Name] = file.Value
-		}
-		return values
-	}
+	comparison.Rendered = ps.renderedFiles(r)
 	comparison.Repeats = func(s *history.StageRun, id string) bool {
 		// Wait a second, so that a result which contains the current time will differ.
 		time.Sleep(time.Until(ended.Add(1100 * time.Millisecond)))
@@ -161,6 +157,21 @@ func (ps *pass) audit(ctx context.Context, comparison audit.Comparison, projectS
 		}
 	}
 	return report, context.Cause(ctx)
+}
+
+// renderedFiles returns a function that renders one of a run's outputs, and gives its files by name. It gives none if
+// that fails, which the output's record already says.
+func (p *Project) renderedFiles(r *results) func(*history.Output) map[string]stage.Value {
+	return func(record *history.Output) map[string]stage.Value {
+		values := map[string]stage.Value{}
+		if i := slices.IndexFunc(p.Pipeline.Outputs, func(o *lang.Output) bool { return outputName(o) == record.Name }); i >= 0 {
+			files, _ := r.files(p.Pipeline.Outputs[i])
+			for _, file := range files {
+				values[file.Name] = file.Value
+			}
+		}
+		return values
+	}
 }
 
 // A quick task is repeated several times, because a random task with few possible outcomes may give the same one by

@@ -6,34 +6,8 @@ import (
 	"image/color"
 	"image/png"
 	"io"
-	"math/rand/v2"
 	"testing"
 )
-
-func FuzzDeflate(f *testing.F) {
-	random := rand.New(rand.NewPCG(1, 2))
-	// Counts that halve from symbol to symbol need codes that are too long, and there are several blocks.
-	skewed, noise := make([]byte, 1<<20), make([]byte, window)
-	for i := range skewed {
-		skewed[i] = byte(random.ExpFloat64() * 12)
-	}
-	for i := range noise {
-		noise[i] = byte(random.Uint32())
-	}
-	for _, seed := range [][]byte{nil, {7}, []byte("abcdabcdabcd"), make([]byte, 3*window), skewed,
-		bytes.Repeat(noise, 2), bytes.Repeat(noise[1:], 3)} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		reader, err := zlib.NewReader(bytes.NewReader(deflate(data)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if back, err := io.ReadAll(reader); err != nil || !bytes.Equal(back, data) {
-			t.Errorf("%d bytes came back as %d others: %v", len(data), len(back), err)
-		}
-	})
-}
 
 func TestPixels(t *testing.T) {
 	red := Color{R: 0xff, A: 0xff}

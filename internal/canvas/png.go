@@ -1,6 +1,7 @@
 package canvas
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -9,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/golang/freetype/raster"
+	"github.com/klauspost/compress/zlib"
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
 )
@@ -65,6 +67,18 @@ func encodePNG(picture *image.RGBA, dpi int) []byte {
 	chunk("IEND", nil)
 	return file
 }
+
+// deflate compresses data as a zlib stream. Its bytes may change with the library, so audits compare figures by what
+// they hold (see package content).
+func deflate(data []byte) []byte {
+	var packed bytes.Buffer
+	w, _ := zlib.NewWriterLevel(&packed, compressionLevel) // The level is valid, and a buffer cannot fail.
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return packed.Bytes()
+}
+
+const compressionLevel = 7
 
 type bitmap struct {
 	image *image.RGBA

@@ -48,6 +48,8 @@ type constantFolder struct {
 	open []string
 	// check is set if the expression is only being checked, and its source is not wanted.
 	check *StaticCheck
+	// replace is set by Print, and takes the place of evaluation.
+	replace func(hclsyntax.Expression) (Printed, bool)
 	// tryDepth counts the calls of try and can around the part that is being folded.
 	tryDepth int
 	err      error
@@ -90,6 +92,12 @@ func (f *constantFolder) fold(syntax hclsyntax.Expression) part {
 	if f.err != nil || !f.isComputable(syntax) {
 		return f.print(syntax)
 	}
+	if f.replace != nil {
+		if printed, ok := f.replace(syntax); ok {
+			return printed.part
+		}
+		return f.print(syntax)
+	}
 	compiled, err := Compile(syntax, f.env)
 	if err != nil {
 		return f.fail(syntax.Range(), err)
@@ -111,15 +119,12 @@ func (f *constantFolder) literal(syntax hclsyntax.Expression, value any) part {
 		f.check.Value(value)
 		return part{known: true, value: value}
 	}
-	source, err := Source(value)
+	p, err := Literal(value)
 	if err != nil {
 		return f.fail(syntax.Range(), err)
 	}
-	p := part{source: source, precedence: termLevel, known: true, value: value}
-	if _, isNumber := value.(float64); isNumber {
-		p.precedence = unaryLevel
-	}
-	return p
+	p.known = true
+	return p.part
 }
 
 func (f *constantFolder) isComputable(syntax hclsyntax.Expression) bool {
@@ -179,7 +184,7 @@ func (f *constantFolder) call(e *hclsyntax.FunctionCallExpr) part {
 	}
 	args := f.all(e.Args)
 	switch {
-	case IsFunction(e.Name):
+	case IsFunction(e.Name) || f.replace != nil:
 	case f.env.Function == nil || f.env.Function(e) == nil:
 		return f.fail(e.NameRange, f.env.unknownFunction(e.Name))
 	case f.check == nil:

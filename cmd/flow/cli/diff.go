@@ -123,7 +123,7 @@ func diffSide(paths engine.Paths, hist *history.History, side string) (_ *audit.
 	if err != nil {
 		return nil, "", engine.Usagef("%w", err)
 	}
-	lock.Values = hist.Store
+	lock.UseStore(hist, hist.Store)
 	return lock, side, nil
 }
 
@@ -146,7 +146,7 @@ func (a *app) printDiff(diff diffDocument, shownItems int) {
 			a.out.Printf("%s %s", name, s.Change)
 			continue
 		}
-		a.out.Printf("%s: %s of %s differ", name, console.Number(len(s.Items)), console.Count(len(s.Items)+s.Same, "item"))
+		a.out.Printf("%s: %s", name, console.Differing(len(s.Items), s.Compared(), s.Unnamed > 0))
 		for _, change := range s.KeyChanges {
 			line("  %s", change)
 		}

@@ -66,7 +66,7 @@ only those and the stages that they need are run. Finished work is kept however 
 	a.addExecutorFlags(cmd)
 	a.addRemoteFlag(cmd)
 	cmd.Flags().BoolVar(&options.Locked, "locked", false,
-		"fail, and leave the outputs alone, if a result differs from the lock")
+		"fail, and leave the outputs alone, if a result, output or check differs from the lock")
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "run again whenever the pipeline or a file that it reads is saved")
 	return cmd
 }

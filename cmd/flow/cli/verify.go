@@ -228,6 +228,9 @@ func (a *app) printAudit(report *audit.Report) {
 	if report.Withheld != nil {
 		a.out.Printf("%s", a.out.Paint(console.Yellow, console.Printable(report.Withheld.String())))
 	}
+	if report.Note != "" {
+		a.out.Printf("%s", report.Note)
+	}
 	a.printDrift(report.Drift)
 }
 
@@ -237,7 +240,7 @@ func findingDetails(f *audit.Finding) string {
 		text += "\nat " + where
 	}
 	if f.Differing > 1 {
-		text += fmt.Sprintf("\n%s of %s differ", console.Number(f.Differing), console.Count(f.Checked, "item"))
+		text += "\n" + console.Differing(f.Differing, f.Checked, f.AtLeast)
 	}
 	return console.Printable(text)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/internal/engine/snapshot"
 	"github.com/flow/flow/internal/engine/unpacked"
+	"github.com/flow/flow/store"
 )
 
 // Options say what to export.
@@ -172,16 +173,16 @@ func (e *exporter) addLock(context.Context) error {
 			e.warn("the check %s fails, and will fail an audit", check.Name)
 		}
 	}
-	lock, err := audit.FromRun(&run, e.Store)
-	if err == nil {
-		err = lock.Detail(&run)
-	}
+	lock, err := e.LockOf(&run, e.Store, store.Digest{})
 	if err != nil {
-		return fmt.Errorf("%w; `flow run` will recompute it", err)
+		return err
 	}
 	if own, err := audit.Read(e.LockFile()); err == nil {
 		own.Flow, own.Commit = lock.Flow, lock.Commit
-		if !bytes.Equal(own.Text(), lock.Text()) {
+		if own.Format < audit.Format {
+			e.warn("%s is of an earlier version than the archive's lock; `flow lock` brings it up to date",
+				filepath.Base(e.LockFile()))
+		} else if !bytes.Equal(own.Text(), lock.Text()) {
 			e.warn(
 				"%s pins another run than the archive does; `flow lock` brings it up to date",
 				filepath.Base(e.LockFile()),

@@ -46,7 +46,7 @@ func (b *redactionBoundary) redact(lock *audit.Lock) {
 		for _, result := range s.Results {
 			at := history.Input{Stage: s.Name, Result: result.Name}
 			if b.idsHidden[at] {
-				result.Items = nil
+				result.Items, result.Groups = nil, nil
 			}
 			for i := 0; b.hidden[at] != "" && i < len(result.Items); i++ {
 				result.Items[i].Value = nil

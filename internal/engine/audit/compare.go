@@ -3,11 +3,13 @@ package audit
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/engine/history"
-	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
 	"github.com/flow/flow/store"
 )
@@ -22,9 +24,10 @@ type Comparison struct {
 	Tolerance *Tolerance
 	// Repeats, if set, reruns the task that made an item, and reports whether the result was the same.
 	Repeats func(s *history.StageRun, id string) bool
-	// OnDisk, if set, returns an output's file as it is on disk.
-	OnDisk func(o *history.Output, name string) DiskFile
-	// Rendered returns an output's recomputed files by name. It must be set if OnDisk is.
+	// OnDisk returns an output's file as it is on disk. With IgnoreEdits, one that was edited is no failure.
+	OnDisk      func(o *history.Output, name string) DiskFile
+	IgnoreEdits bool
+	// Rendered returns an output's recomputed files by name.
 	Rendered func(o *history.Output) map[string]stage.Value
 	// Withheld, if set, says what the run could not recompute.
 	Withheld *Withheld
@@ -45,6 +48,8 @@ type comparer struct {
 	matched    map[*LockedStage]bool // It holds the baseline's stages that the run has too.
 	// baselineNames maps each stage's name to its name in the baseline, which differs if it was renamed.
 	baselineNames map[string]string
+	// outputFiles finds the baseline's output files on disk by their digests. It is made when it is first needed.
+	outputFiles map[Pin][]func() DiskFile
 }
 
 // Compare gives a verdict on every stage and output.
@@ -82,8 +87,9 @@ func (in Comparison) Compare() (*Report, error) {
 			)
 		}
 	}
-	if in.OnDisk != nil {
-		report.Stages = slices.Concat(report.Stages, c.outputs(), c.droppedChecks())
+	report.Stages = slices.Concat(report.Stages, c.outputs(), c.changedChecks())
+	if in.Baseline.Format == 1 && len(in.Baseline.Checks) > 0 {
+		report.Note = "The lock is of version 1, which does not record the conditions of checks, so read them."
 	}
 	report.Passed = report.First() == nil &&
 		!slices.ContainsFunc(report.Checks, func(check *history.Check) bool { return check.Outcome == history.CheckFailed })
@@ -93,18 +99,37 @@ func (in Comparison) Compare() (*Report, error) {
 	return report, nil
 }
 
-// droppedChecks reports the checks that are in the lock but no longer in the pipeline.
-func (c *comparer) droppedChecks() []*Finding {
+// changedChecks reports the checks of the lock that are no longer in the pipeline, or that claim something else.
+func (c *comparer) changedChecks() []*Finding {
 	var findings []*Finding
 	for _, name := range slices.Sorted(maps.Keys(c.Baseline.Checks)) {
-		if _, made := c.now.Checks[name]; !made {
-			findings = append(
-				findings,
-				&Finding{Name: "check." + name, Verdict: InputChanged, Reason: "it is no longer in the pipeline"},
-			)
+		reason := "it is no longer in the pipeline"
+		if now, made := c.now.Checks[name]; made {
+			reason = conditionChange(c.Baseline.Checks[name].Condition, c.withBaselineNames(now.Condition))
+		}
+		if reason != "" {
+			findings = append(findings, &Finding{Name: "check." + name, Verdict: InputChanged, Reason: reason})
 		}
 	}
 	return findings
+}
+
+// withBaselineNames undoes the renaming of stages in a condition.
+func (c *comparer) withBaselineNames(condition string) string {
+	var renamed []string
+	for name, was := range c.baselineNames {
+		if name != was {
+			renamed = append(renamed, regexp.QuoteMeta(name))
+		}
+	}
+	if len(renamed) == 0 {
+		return condition
+	}
+	reference := regexp.MustCompile(`(^|[( \[])(` + strings.Join(renamed, "|") + `)([.,)\]}]|$)`)
+	return reference.ReplaceAllStringFunc(condition, func(match string) string {
+		parts := reference.FindStringSubmatch(match)
+		return parts[1] + c.baselineNames[parts[2]] + parts[3]
+	})
 }
 
 // baseline finds a stage in the baseline by its name or, if it was renamed, by its fingerprint.
@@ -132,13 +157,16 @@ type evidence struct {
 	// opaque means that only figures and other binary values differ. summarized means that an item was compared by its
 	// FloatSummary, because the lock lacks its value.
 	opaque, summarized bool
-	// relabelled means that a result has the same items with different labels.
+	// repacked means that a file holds the same in other bytes, and grouped that the lock pins a result in groups.
+	repacked, grouped bool
+	// relabelled means that a result has the same items with different labels, and relabelledItem may name one.
 	relabelled     bool
+	relabelledItem string
 	changedResults []string
 	changes        []key.Change
 }
 
-// stage returns the finding on a stage, followed by one for each of its results that is declared unrepeatable.
+// stage returns the finding on a stage, followed by one for each of its results that cannot be compared.
 func (c *comparer) stage(s *history.StageRun, now *LockedStage) []*Finding {
 	f := &Finding{Name: s.Name}
 	was := c.baseline(now)
@@ -157,26 +185,25 @@ func (c *comparer) stage(s *history.StageRun, now *LockedStage) []*Finding {
 	e := evidence{opaque: true, changes: c.changes(s, was, now)}
 	for i, result := range s.Results {
 		old := cmp.Or(was.result(result.Name), &LockedResult{})
+		reason := "it is declared not to repeat"
 		if !result.Unrepeatable {
-			c.compareResult(&e, s, result, old, now.Results[i])
-			continue
+			if c.compareResult(&e, s, result, old, now.Results[i]) {
+				continue
+			}
+			reason = onlyBytes
 		}
-		skipped := &Finding{
-			Name:    s.Name + "." + result.Name,
-			Verdict: Skipped,
-			Reason:  "it is declared not to repeat",
-			Skipped: len(old.Items),
-		}
+		skipped := &Finding{Name: s.Name + "." + result.Name, Verdict: Skipped, Reason: reason, Skipped: old.Len()}
 		skipped.failOnEdits(e.changes)
 		c.explanations[history.Input{Stage: s.Name, Result: result.Name}] = skipped
 		findings = append(findings, skipped)
 	}
-	if len(findings) > len(s.Results) && s.Failed == 0 { // Every result is unrepeatable, so one finding covers all.
+	if len(findings) > len(s.Results) && s.Failed == 0 { // Every result is skipped, so one finding covers all.
 		*f = *findings[1]
 		f.Name = s.Name
 		return findings[:1]
 	}
-	f.Checked, f.Differing, f.Skipped = e.Same+len(e.Items), len(e.Items), e.Unknown
+	f.Checked, f.Differing, f.Skipped = e.Compared(), len(e.Items), e.Unknown
+	f.AtLeast = e.Unnamed > 0
 	cause := c.cause(s.Inputs)
 	c.decide(f, s, was, now, &e, cause)
 	if s.Skipped > 0 {
@@ -272,30 +299,46 @@ func (f *Finding) failOnEditedLock(was *LockedStage) {
 	}
 }
 
-// compareResult compares one result's items with the baseline, and adds what it finds to the evidence.
-func (c *comparer) compareResult(e *evidence, s *history.StageRun, result history.Result, was, now *LockedResult) {
-	from := len(e.Items)
-	e.add(result.Name, was.Items, now.Items)
+// compareResult compares one result's items with the baseline, and adds what it finds to the evidence. It reports
+// false, and adds nothing, for figures that a new version of their kind may merely have compressed otherwise.
+func (c *comparer) compareResult(e *evidence, s *history.StageRun, result history.Result, was, now *LockedResult) bool {
+	from, before := len(e.Items), e.StageDiff
+	e.addResult(was, now)
+	e.grouped = e.grouped || was.Groups != nil
+	if s.Kind != history.Corpus && now.Type == stage.BytesType {
+		dropped, unknown := c.dropRepacked(&e.StageDiff, from, func(it *ItemDiff) (stage.Value, bool) {
+			return c.now.value(now, it.now)
+		})
+		if unknown > 0 && unknown == len(e.Items)-from && result.Role == figureRole && slices.ContainsFunc(e.changes, isVersion) {
+			e.StageDiff = before
+			return false
+		}
+		e.repacked = e.repacked || dropped > 0
+	}
 	relabelled := result.Placeholders == 0 && was.Labels != now.Labels && !c.belowWithheld[s.Name]
 	c.relabelled[history.Input{Stage: s.Name, Result: result.Name}] = relabelled
 	relabelled = relabelled && len(e.Items) == from
 	e.relabelled = e.relabelled || relabelled
-	if len(e.Items) > from || relabelled ||
-		slices.ContainsFunc(now.Items, func(it LockedItem) bool { return it.State == item.Failed }) {
+	if relabelled {
+		e.relabelledItem = cmp.Or(e.relabelledItem, relabelledItem(was, now))
+	}
+	if len(e.Items) > from || relabelled || now.failed {
 		e.changedResults = append(e.changedResults, result.Name)
 	}
 	tolerance := c.tolerance(s.Name)
+	near := sync.OnceValue(func() groupSet { return nearGroups(was, now, tolerance) })
 	for _, it := range e.Items[from:] {
 		if e.far != nil && !e.opaque {
-			return
+			break
 		}
 		cells, compared := compareItems(c.Baseline, was, c.now, now, &it, tolerance, 1)
 		switch {
-		case it.Change == Changed && it.was.Edited:
+		case it.Change == Changed && it.was != nil && it.was.Edited:
 		case compared && cells.farCount == 0:
 			e.nearCell = cmp.Or(e.nearCell, &cells.near[0])
 			continue
-		case !compared && c.nearBySummary(&it, now, tolerance):
+		case !compared && c.nearBySummary(&it, now, tolerance),
+			!compared && it.Change == Changed && was.Groups != nil && near()[it.groupIndex()]:
 			e.summarized = true
 			continue
 		}
@@ -307,6 +350,7 @@ func (c *comparer) compareResult(e *evidence, s *history.StageRun, result histor
 			}
 		}
 	}
+	return true
 }
 
 func (c *comparer) tolerance(stageName string) Tolerance {
@@ -320,7 +364,7 @@ func (c *comparer) tolerance(stageName string) Tolerance {
 }
 
 func (c *comparer) nearBySummary(it *ItemDiff, now *LockedResult, tolerance Tolerance) bool {
-	if it.Change != Changed || it.was.Floats == nil {
+	if it.Change != Changed || it.was == nil || it.was.Floats == nil {
 		return false
 	}
 	value, found := c.now.value(now, it.now)

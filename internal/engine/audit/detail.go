@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/engine/history"
+	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
 	"github.com/flow/flow/store"
 )
@@ -21,47 +23,99 @@ const (
 	maxLockedResult = 12 << 10
 )
 
-// Detail adds what an auditor with no store needs to see how a result differs: the values of small final results, and
-// summaries of floats that may vary between processors.
-func (l *Lock) Detail(run *history.Run) error {
+// Detail adds what an auditor with no store needs to see how a result differs: the values of small final results,
+// summaries of floats that may vary between processors, and what compressed files hold. The lock must come from
+// FromRun. outputFile returns a file as the run wrote it, if it can.
+func (l *Lock) Detail(run *history.Run, outputFile func(*history.Output, history.File) (stage.Value, bool)) error {
 	final := finalResults(run)
 	mayVary := downstreamOf(run, func(s *history.StageRun) bool { return s.External || s.Inexact })
+	mayBePacked := downstreamOf(run, func(s *history.StageRun) bool {
+		return s.External || slices.ContainsFunc(s.Results, func(r history.Result) bool { return r.Role == figureRole })
+	})
 	for i, s := range run.Stages {
 		for j, result := range s.Results {
-			if result.Unrepeatable {
-				continue
+			pinned, figure := l.Stages[i].Results[j], result.Role == figureRole
+			var err error
+			switch {
+			case result.Unrepeatable:
+			case pinned.Groups == nil:
+				err = pinned.detailItems(details{
+					values:  final[history.Input{Stage: s.Name, Result: result.Name}] && !figure,
+					floats:  mayVary[s.Name] && !figure,
+					content: mayBePacked[s.Name] && pinned.Type == stage.BytesType,
+				})
+			case mayVary[s.Name]:
+				err = pinned.summarizeGroups(func(int) bool { return true })
 			}
-			items, err := result.Load(l.Values)
 			if err != nil {
 				return err
 			}
-			var size int64
-			for _, it := range items {
-				size += it.Ref.Size + int64(len(it.ID)+len(Pin{}))
-			}
-			inFull := final[history.Input{Stage: s.Name, Result: result.Name}] && size <= maxLockedResult
-			if !inFull && !mayVary[s.Name] || result.Role == figureRole {
-				continue
-			}
-			pinned := l.Stages[i].Results[j]
-			for k, it := range items {
-				if it.Ref.Size > maxCompared || it.Ref.Type != pinned.Type {
-					continue
-				}
-				data, err := l.Values.Blob(it.Ref.Digest)
-				if err != nil {
-					return err
-				}
-				value := inMemory(it.Ref.Type, data)
-				if inFull && roundTrips(value, pinned.Items[k].Digest) {
-					pinned.Items[k].Value = &value
-				} else if mayVary[s.Name] {
-					pinned.Items[k].Floats = summarizeFloats(value)
+		}
+	}
+	l.detailOutputs(run, outputFile)
+	return nil
+}
+
+// details says what a listed result's items may be given.
+type details struct{ values, floats, content bool }
+
+func (r *LockedResult) detailItems(add details) error {
+	if add == (details{}) {
+		return nil
+	}
+	var refs []item.Ref
+	var size int64
+	if err := r.stored.each(func(it *storedItem) error {
+		refs, size = append(refs, it.ref), size+it.ref.Size+int64(len(it.ID)+len(Pin{}))
+		return nil
+	}); err != nil {
+		return err
+	}
+	add.values = add.values && size <= maxLockedResult
+	for i, ref := range refs {
+		if add == (details{}) || ref.Size > maxCompared || ref.Type != r.Type {
+			continue
+		}
+		data, err := r.stored.store.Blob(ref.Digest)
+		if err != nil {
+			return err
+		}
+		it, value := &r.Items[i], inMemory(ref.Type, data)
+		if add.content {
+			it.Content = contentOf(value)
+		}
+		if add.values && roundTrips(value, it.Digest) {
+			it.Value = &value
+		} else if add.floats {
+			it.Floats = summarizeFloats(value)
+		}
+	}
+	return nil
+}
+
+func (l *Lock) detailOutputs(run *history.Run, outputFile func(*history.Output, history.File) (stage.Value, bool)) {
+	// A figure is an item as well as a file, and is unpacked once.
+	known := map[Pin]*Pin{}
+	for _, s := range l.Stages {
+		for _, result := range s.Results {
+			for _, it := range result.Items {
+				if it.Content != nil {
+					known[it.Digest] = it.Content
 				}
 			}
 		}
 	}
-	return nil
+	for i, o := range run.Outputs {
+		for j, file := range o.Files {
+			pinned := &l.Outputs[i].Files[j]
+			if pinned.Content = known[pinned.Digest]; pinned.Content != nil {
+				continue
+			}
+			if value, found := outputFile(o, file); found {
+				pinned.Content = contentOf(value)
+			}
+		}
+	}
 }
 
 const figureRole = "figure"

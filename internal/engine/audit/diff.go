@@ -33,6 +33,8 @@ type StageDiff struct {
 	// Same counts the items that are equal. Unknown counts the items that one side did not compute.
 	Same    int `json:"same"`
 	Unknown int `json:"unknown,omitempty"`
+	// Unnamed counts the items of groups that differ, beyond the one that each such group's entry in Items stands for.
+	Unnamed int `json:"unnamed,omitempty"`
 
 	was, now *Lock
 }
@@ -45,9 +47,18 @@ type ItemDiff struct {
 	Change    Change `json:"change"`
 	Cells     []Cell `json:"cells,omitempty"`
 	CellCount int    `json:"cell_count,omitempty"`
+	// Among is set if the items that differ cannot be named. It is the size of their group, which ID then describes.
+	Among int `json:"among,omitempty"`
 
+	// was or now is nil if that side lacks the item, or pins only its group.
 	was, now *LockedItem
+	// With Among, group is the group's index and example is one of its ids, if any is known.
+	group   int
+	example string
 }
+
+// Compared counts the items that both sides know of.
+func (d *StageDiff) Compared() int { return d.Same + len(d.Items) + d.Unnamed }
 
 // A Difference is all that differs between two runs or locks.
 type Difference struct {
@@ -66,13 +77,10 @@ func (d Difference) Empty() bool { return len(d.Vars)+len(d.Stages)+len(d.Output
 // Diff compares two locks by their digests. StageDiff.Cells looks into the items that differ.
 func Diff(was, now *Lock) Difference {
 	d := Difference{
-		Vars:    changedEntries(was.Vars, now.Vars),
-		Stages:  []StageDiff{},
-		Outputs: changedOutputs(was, now),
-		Checks: changedEntries(
-			was.checksKnownTo(now),
-			now.checksKnownTo(was),
-		),
+		Vars:       changedEntries(was.Vars, now.Vars),
+		Stages:     []StageDiff{},
+		Outputs:    changedOutputs(was, now),
+		Checks:     changedChecks(was, now),
 		Incomplete: was.Incomplete || now.Incomplete,
 	}
 	for _, s := range now.Stages {
@@ -85,8 +93,8 @@ func Diff(was, now *Lock) Difference {
 		}
 		diff := StageDiff{Name: s.Name, Change: Changed, KeyChanges: key.Texts(keyChanges(old, s)), was: was, now: now}
 		for _, result := range s.Results {
-			oldResult := cmp.Or(old.result(result.Name), &LockedResult{})
-			diff.add(result.Name, oldResult.Items, result.Items)
+			diff.addResult(cmp.Or(old.result(result.Name), &LockedResult{}), result)
+			diff.Items = slices.DeleteFunc(diff.Items, diff.countRepacked)
 		}
 		if len(diff.KeyChanges)+len(diff.Items) > 0 {
 			d.Stages = append(d.Stages, diff)
@@ -100,14 +108,45 @@ func Diff(was, now *Lock) Difference {
 	return d
 }
 
-// checksKnownTo returns the lock's checks, without those that the other side may never have reached.
-func (l *Lock) checksKnownTo(other *Lock) map[string]history.CheckOutcome {
-	checks := maps.Clone(l.Checks)
-	maps.DeleteFunc(
-		checks,
-		func(name string, _ history.CheckOutcome) bool { return other.Incomplete && other.Checks[name] == "" },
-	)
-	return checks
+// countRepacked reports whether two locks say that a file holds the same in other bytes, and then counts it as the
+// same.
+func (d *StageDiff) countRepacked(it ItemDiff) bool {
+	same := it.Change == Changed && it.was != nil && it.now != nil && it.was.Content != nil && it.now.Content != nil &&
+		*it.was.Content == *it.now.Content
+	if same {
+		d.Same++
+	}
+	return same
+}
+
+func changedChecks(was, now *Lock) []string {
+	changes := changedEntries(was.outcomesKnownTo(now), now.outcomesKnownTo(was))
+	for _, name := range slices.Sorted(maps.Keys(now.Checks)) {
+		if change := conditionChange(was.Checks[name].Condition, now.Checks[name].Condition); change != "" {
+			changes = append(changes, name+": "+change)
+		}
+	}
+	return changes
+}
+
+// conditionChange says how a check's condition changed. It returns "" if it did not, or if one side does not say.
+func conditionChange(was, now string) string {
+	if was == now || was == "" || now == "" {
+		return ""
+	}
+	was, now = shortenPair(was, now, 50, 100)
+	return fmt.Sprintf("its condition was `%s`, and is now `%s`", was, now)
+}
+
+// outcomesKnownTo returns the outcomes of the lock's checks, without those that the other side may never have reached.
+func (l *Lock) outcomesKnownTo(other *Lock) map[string]history.CheckOutcome {
+	outcomes := map[string]history.CheckOutcome{}
+	for name, check := range l.Checks {
+		if !other.Incomplete || other.Checks[name].Outcome != "" {
+			outcomes[name] = check.Outcome
+		}
+	}
+	return outcomes
 }
 
 // changedOutputs matches outputs by path, because renaming an output block does not change its files.
@@ -120,7 +159,7 @@ func changedOutputs(was, now *Lock) []string {
 		case old != nil && !old.Unwritten && !o.Unwritten:
 			var files StageDiff
 			files.add("", old.Files, o.Files)
-			if len(files.Items) > 0 {
+			if len(slices.DeleteFunc(files.Items, files.countRepacked)) > 0 {
 				changes = append(changes, o.Path+" "+string(Changed))
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/table"
 )
 
@@ -60,13 +61,54 @@ func summarizeFloats(value stage.Value) *FloatSummary {
 	if err != nil {
 		return nil
 	}
-	s := floatSummarizer{shape: blake3.New(), weights: rand.NewPCG(1, 2)}
+	s := newFloatSummarizer()
 	s.add(document)
-	if s.count == 0 {
+	return s.finish()
+}
+
+func newFloatSummarizer() *floatSummarizer {
+	return &floatSummarizer{shape: blake3.New(), weights: rand.NewPCG(1, 2)}
+}
+
+func (s *floatSummarizer) finish() *FloatSummary {
+	if s == nil || s.count == 0 {
 		return nil
 	}
-	s.Shape = hex.EncodeToString(s.shape.Sum(nil)[:8])
-	return &s.FloatSummary
+	summary := s.FloatSummary
+	summary.Shape = hex.EncodeToString(s.shape.Sum(nil)[:8])
+	return &summary
+}
+
+// summarizeGroups gives each wanted group of a run's result the summary of all its items, as if they were one value.
+func (r *LockedResult) summarizeGroups(wanted func(group int) bool) error {
+	var summarizers [groupCount]*floatSummarizer
+	err := r.stored.each(func(it *storedItem) error {
+		group, _ := placeOf(it.ID)
+		if !wanted(group) || it.State != item.Ready {
+			return nil
+		}
+		if summarizers[group] == nil {
+			summarizers[group] = newFloatSummarizer()
+		}
+		s := summarizers[group]
+		fmt.Fprintf(s.shape, "\n%q", it.ID)
+		if it.ref.Size <= maxCompared {
+			data, err := r.stored.store.Blob(it.ref.Digest)
+			if err != nil {
+				return err
+			}
+			if document, err := contents(inMemory(it.ref.Type, data)); err == nil {
+				s.add(document)
+				return nil
+			}
+		}
+		fmt.Fprint(s.shape, it.Digest) // A value that is binary or too large must be the same.
+		return nil
+	})
+	for group, s := range summarizers {
+		r.Groups[group].Floats = s.finish()
+	}
+	return err
 }
 
 // summaryFloor is the magnitude below which a float's absolute error counts, instead of its relative error.

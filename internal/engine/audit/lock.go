@@ -3,7 +3,6 @@
 package audit
 
 import (
-	"cmp"
 	"encoding/hex"
 	"slices"
 
@@ -16,13 +15,15 @@ import (
 
 // A Lock holds the digests of a run's results, in the form that is published and compared.
 type Lock struct {
+	// Format is the version of the file that the lock was read from, or 0.
+	Format       int
 	Flow, Commit string
 	// Vars holds every variable's value as HCL. Given names the variables that the user set.
 	Vars    map[string]string
 	Given   []string
 	Stages  []*LockedStage
 	Outputs []*LockedOutput
-	Checks  map[string]history.CheckOutcome
+	Checks  map[string]LockedCheck
 	// Incomplete means that the lock was made from a run that failed, was stopped or left something out.
 	Incomplete bool
 	// Values, if set, is a store that may hold the values behind the lock's digests.
@@ -47,7 +48,21 @@ type LockedResult struct {
 	Type stage.Type
 	// Labels is a digest of all its items' labels, if they have any.
 	Labels string
+	// A result has either Items or, if it is large, groupCount Groups.
 	Items  []LockedItem
+	Groups []Group
+
+	// stored is the run's own list, if it is at hand. search, if set, looks for it in a store.
+	stored *storedList
+	search func(unlike store.Digest) *storedList
+	// failed means that an item's task failed.
+	failed bool
+}
+
+// A LockedCheck is a check's outcome and the canonical source of its condition, which a version 1 lock lacks.
+type LockedCheck struct {
+	Outcome   history.CheckOutcome
+	Condition string
 }
 
 // A LockedItem is an item's id and digest, and sometimes its value or a summary of its floats.
@@ -57,6 +72,8 @@ type LockedItem struct {
 	// Labels is a digest of a corpus item's labels.
 	Labels string
 	Floats *FloatSummary
+	// Content is the digest of what a compressed file holds.
+	Content *Pin
 	// Value is set for small final results. Edited means that Value does not match Digest.
 	Value  *stage.Value
 	Edited bool
@@ -90,7 +107,7 @@ func FromRun(run *history.Run, st store.Reader) (*Lock, error) {
 		Vars:   run.PublicVars(),
 		Given:  run.Given,
 		Values: st,
-		Checks: map[string]history.CheckOutcome{},
+		Checks: map[string]LockedCheck{},
 	}
 	lock.Incomplete = run.Status != history.Complete
 	for _, s := range run.Stages {
@@ -108,7 +125,7 @@ func FromRun(run *history.Run, st store.Reader) (*Lock, error) {
 		lock.Outputs = append(lock.Outputs, pinned)
 	}
 	for _, check := range run.Checks {
-		lock.Checks[check.Name] = check.Outcome
+		lock.Checks[check.Name] = LockedCheck{check.Outcome, run.Withhold(check.Condition)}
 	}
 	return lock, nil
 }
@@ -120,10 +137,16 @@ func (l *Lock) ResultsDigest() string {
 	for _, s := range l.Stages {
 		for _, result := range s.Results {
 			b := key.New("results").Text(s.Name, result.Name, result.Labels)
-			for _, it := range result.Items {
-				b.Text(it.ID, string(it.Digest[:]))
+			if result.Len() > maxListed {
+				for _, group := range result.grouped() {
+					b.Text(string(group.Values.Digest[:]))
+				}
+			} else {
+				for _, it := range result.Items {
+					b.Text(it.ID, string(it.Digest[:]))
+				}
 			}
-			if len(result.Items) > 0 {
+			if result.Len() > 0 {
 				parts = append(parts, b.Key().String())
 			}
 		}
@@ -134,8 +157,8 @@ func (l *Lock) ResultsDigest() string {
 			parts = append(parts, key.New("file").Text(o.Path, file.ID, string(file.Digest[:])).Key().String())
 		}
 	}
-	for name, outcome := range l.Checks {
-		parts = append(parts, key.New("check").Text(name, string(outcome)).Key().String())
+	for name, check := range l.Checks {
+		parts = append(parts, key.New("check").Text(name, string(check.Outcome)).Key().String())
 	}
 	slices.Sort(parts)
 	return key.New("results").Text(parts...).Key().String()[:32]
@@ -152,34 +175,13 @@ func pinStage(s *history.StageRun, st store.Reader) (*LockedStage, error) {
 		pinned.Inputs[input.Param] = input.String()
 	}
 	for _, result := range s.Results {
-		items, err := result.Load(st)
+		locked, err := pinResult(&storedList{result, st}, s.Kind == history.Corpus)
 		if err != nil {
 			return nil, err
 		}
-		pinned.Results = append(pinned.Results, pinResult(result.Name, items, s.Kind == history.Corpus))
+		pinned.Results = append(pinned.Results, locked)
 	}
 	return pinned, nil
-}
-
-func pinResult(name string, items []item.Item, labelEach bool) *LockedResult {
-	result := &LockedResult{Name: name, Items: make([]LockedItem, len(items))}
-	var labels key.Key
-	for i, it := range items {
-		result.Items[i] = LockedItem{ID: it.ID, Digest: PinOf(it.Ref.Digest), State: it.State, Many: it.Many}
-		result.Type = cmp.Or(result.Type, it.Ref.Type)
-		if len(it.Labels) == 0 {
-			continue
-		}
-		own := key.New("labels").Labels(it.Labels).Key()
-		labels = key.New("labelled").Digest(labels).Text(it.ID).Digest(own).Key()
-		if labelEach {
-			result.Items[i].Labels = hex.EncodeToString(own[:8])
-		}
-	}
-	if labels != (key.Key{}) && !labelEach {
-		result.Labels = hex.EncodeToString(labels[:8])
-	}
-	return result
 }
 
 // GivenVars returns the variables that the user set in the locked run.
@@ -187,7 +189,7 @@ func (l *Lock) GivenVars() map[string]string {
 	return (&history.Run{Vars: l.Vars, Given: l.Given}).GivenVars()
 }
 
-// Pins returns the pin of every item in the lock.
+// Pins returns the pin of every item that the lock lists.
 func (l *Lock) Pins() map[Pin]bool {
 	pins := map[Pin]bool{}
 	for _, s := range l.Stages {
@@ -226,8 +228,11 @@ func named[T any](all []*T, name string, nameOf func(*T) string) *T {
 // maxCompared is the size of the largest value that is compared cell by cell, or given a FloatSummary.
 const maxCompared = 64 << 20
 
-// value returns an item's value, if the lock or its store has it.
+// value returns an item's value, if the lock or its store has it. The item is nil if only its group is known.
 func (l *Lock) value(result *LockedResult, it *LockedItem) (stage.Value, bool) {
+	if it == nil {
+		return stage.Value{}, false
+	}
 	if it.Value != nil && !it.Edited {
 		return *it.Value, true
 	}

@@ -59,8 +59,8 @@ func awkwardLock(t testing.TB) *Lock {
 				},
 			},
 		},
-		Outputs: []*LockedOutput{{Name: "output.o", Path: "out dir", Files: []LockedItem{{ID: "a b.txt"}}}},
-		Checks:  map[string]history.CheckOutcome{"holds": history.CheckPassed},
+		Outputs: []*LockedOutput{{Name: "output.o", Path: "out dir", Files: []LockedItem{{ID: "a b.png", Content: &Pin{7}}}}},
+		Checks:  map[string]LockedCheck{"holds": {history.CheckPassed, `a == "= #b"`}},
 	}
 }
 
@@ -87,14 +87,17 @@ func TestALockComesBackAsItWasWritten(t *testing.T) {
 
 func TestABadLockNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                     "x.lock: this is not a lock",
-		"[[package]]\n":                        "x.lock:1: this is not a lock",
-		"lock 1\nkind exec\n":                  `x.lock:2: "kind" has no place`,
-		"lock 1\nstage \"a\n":                  "x.lock:2: a quote is not closed",
-		"lock 1\nstage a\n| 1\n":               "x.lock:3: a value has no item",
-		"lock 1\n" + strings.Repeat("0", 32):   "x.lock:2:",
-		"lock 1\nstage a\nresult picture b\n":  "x.lock:3:",
-		"lock 1\nstage a\n<<<<<<< HEAD\nb c\n": "x.lock:3: the lock has a merge conflict",
+		"":                                    "x.lock: this is not a lock",
+		"[[package]]\n":                       "x.lock:1: this is not a lock",
+		"lock 1\nkind exec\n":                 `x.lock:2: "kind" has no place`,
+		"lock 1\nstage \"a\n":                 "x.lock:2: a quote is not closed",
+		"lock 1\nstage a\n| 1\n":              "x.lock:3: a value has no item",
+		"lock 1\n" + strings.Repeat("0", 32):  "x.lock:2:",
+		"lock 1\nstage a\nresult picture b\n": "x.lock:3:",
+		"lock 2\nstage a\ncondition = true\n": "x.lock:3:",
+		"lock 2\nstage a\nresult table b\ngroup 100 1 0\n":     "x.lock:4: a group needs",
+		"lock 2\nstage a\nresult table b\ngroup 0f 1 00,1,2\n": "x.lock:4: \"00,1,2\" is no checksum",
+		"lock 1\nstage a\n<<<<<<< HEAD\nb c\n":                 "x.lock:3: the lock has a merge conflict",
 	} {
 		if _, err := Parse("x.lock", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

@@ -34,7 +34,7 @@ func Parse(name string, data []byte) (*Lock, error) {
 	if text, err := charset.Decode(data, ""); err == nil {
 		data = text
 	}
-	p := lockParser{lock: &Lock{Vars: map[string]string{}, Checks: map[string]history.CheckOutcome{}}}
+	p := lockParser{lock: &Lock{Vars: map[string]string{}, Checks: map[string]LockedCheck{}}}
 	number := 0
 	for line := range strings.Lines(string(data)) {
 		number++
@@ -64,8 +64,9 @@ var errNoLock = errors.New("this is not a lock that `flow lock` wrote")
 type lockParser struct {
 	lock  *Lock
 	begun bool
-	// New lines are added to this stage, result and list of items. value holds the lines of the last item's value so
-	// far.
+	// New lines are added to this check, stage, result and list of items. value holds the lines of the last item's
+	// value so far.
+	check  string
 	stage  *LockedStage
 	result *LockedResult
 	items  *[]LockedItem
@@ -94,6 +95,11 @@ func (p *lockParser) line(line string) error {
 		return p.header(f)
 	case len(f[0]) == 2*len(Pin{}):
 		return p.item(f)
+	case f[0] == "group" && p.result != nil && len(p.result.Items) == 0:
+		return p.group(f)
+	case f[0] == "condition" && p.check != "":
+		p.lock.Checks[p.check] = LockedCheck{p.lock.Checks[p.check].Outcome, value}
+		return nil
 	case p.block(f, value), p.stage != nil && p.detail(f, value):
 		return nil
 	}
@@ -108,7 +114,7 @@ func (p *lockParser) header(f []string) error {
 	case format > Format:
 		return ErrNewer
 	}
-	p.begun = true
+	p.begun, p.lock.Format = true, format
 	return nil
 }
 
@@ -123,16 +129,16 @@ func (p *lockParser) block(f []string, value string) (known bool) {
 	case "default":
 		l.Vars[f[1]] = value
 	case "check":
-		l.Checks[f[1]] = history.CheckOutcome(f[2])
+		l.Checks[f[1]] = LockedCheck{Outcome: history.CheckOutcome(f[2])}
+		p.check, p.stage, p.result, p.items = f[1], nil, nil, nil
 	case "stage":
 		p.stage = &LockedStage{Name: f[1], Inputs: map[string]string{}}
 		p.stage.Programs, p.stage.Packages = map[string]string{}, map[string]string{}
-		p.result = nil
-		p.items = nil
+		p.check, p.result, p.items = "", nil, nil
 		l.Stages = append(l.Stages, p.stage)
 	case "output":
 		output := &LockedOutput{Name: f[1], Path: f[2]}
-		p.stage, p.result, p.items = nil, nil, &output.Files
+		p.check, p.stage, p.result, p.items = "", nil, nil, &output.Files
 		l.Outputs = append(l.Outputs, output)
 	default:
 		return false
@@ -192,6 +198,12 @@ func (p *lockParser) item(f []string) error {
 			it.Labels = value
 		case "floats":
 			it.Floats, err = parseFloatSummary(value)
+		case "content":
+			if digest, _ := hex.DecodeString(value); len(digest) == len(Pin{}) {
+				it.Content = new(Pin(digest))
+			} else {
+				err = fmt.Errorf("%.40q is no digest", value)
+			}
 		default:
 			err = fmt.Errorf("%.40q has no place here", field)
 		}
@@ -201,6 +213,34 @@ func (p *lockParser) item(f []string) error {
 	}
 	*p.items = append(*p.items, it)
 	return nil
+}
+
+func (p *lockParser) group(f []string) error {
+	at, errAt := strconv.ParseUint(f[1], 16, 8)
+	count, errCount := strconv.ParseUint(f[2], 10, 31)
+	if errAt != nil || errCount != nil || count == 0 || len(f) < 4 {
+		return errors.New("a group needs its name, its count and its checksum")
+	}
+	g := Group{Count: int(count)}
+	var err error
+	g.Values, err = parseChecksum(f[3])
+	for i := 4; err == nil && i < len(f); i++ {
+		switch name, value, _ := strings.Cut(f[i], ":"); name {
+		case "ids":
+			g.IDs, err = hex.DecodeString(value)
+		case "labels":
+			g.Labels, err = parseChecksum(value)
+		case "floats":
+			g.Floats, err = parseFloatSummary(value)
+		default:
+			err = fmt.Errorf("%.40q has no place here", f[i])
+		}
+	}
+	if p.result.Groups == nil {
+		p.result.Groups, p.items = make([]Group, groupCount), nil
+	}
+	p.result.Groups[at] = g
+	return err
 }
 
 // endValue gives the last item the value whose lines have been read, if there are any.

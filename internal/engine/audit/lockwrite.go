@@ -17,7 +17,7 @@ import (
 )
 
 // Format is the version of the lock's text. docs/formats.md describes it.
-const Format = 1
+const Format = 2
 
 // Text returns the lock as its file holds it: sorted, with a line for each fact.
 func (l *Lock) Text() []byte {
@@ -44,7 +44,10 @@ func (l *Lock) Text() []byte {
 		w.WriteByte('\n')
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Checks)) {
-		w.line(0, "check", name, string(l.Checks[name]))
+		w.line(0, "check", name, string(l.Checks[name].Outcome))
+		if condition := l.Checks[name].Condition; condition != "" {
+			w.assign(1, condition, "condition")
+		}
 	}
 	return w.Bytes()
 }
@@ -90,6 +93,23 @@ func (w *lockWriter) stage(s *LockedStage) {
 			w.line(2, "labels", result.Labels)
 		}
 		w.items(2, result.Items)
+		w.groups(result.Groups)
+	}
+}
+
+func (w *lockWriter) groups(groups []Group) {
+	for i, g := range groups {
+		if g.Count == 0 {
+			continue
+		}
+		fields := []string{"group", groupName(i), strconv.Itoa(g.Count), g.Values.String(), fmt.Sprintf("ids:%x", g.IDs)}
+		if g.Labels != (Checksum{}) {
+			fields = append(fields, "labels:"+g.Labels.String())
+		}
+		if g.Floats != nil {
+			fields = append(fields, "floats:"+g.Floats.String())
+		}
+		w.line(2, fields...)
 	}
 }
 
@@ -101,6 +121,9 @@ func (w *lockWriter) items(depth int, items []LockedItem) {
 		}
 		if it.Floats != nil {
 			fields = append(fields, "floats:"+it.Floats.String())
+		}
+		if it.Content != nil {
+			fields = append(fields, "content:"+it.Content.String())
 		}
 		w.line(depth, fields...)
 		if it.Value != nil {

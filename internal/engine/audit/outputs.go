@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"sync"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/engine/history"
@@ -45,9 +46,20 @@ func (c *comparer) output(o *history.Output, now *LockedOutput) *Finding {
 	if o.Error == "" {
 		diff.add("", was.Files, now.Files)
 	}
+	recomputed := sync.OnceValue(func() map[string]stage.Value { return c.Rendered(o) })
+	dropped, unknown := c.dropRepacked(&diff, 0, func(it *ItemDiff) (stage.Value, bool) {
+		value, found := recomputed()[it.ID]
+		return value, found
+	})
 	f.Checked, f.Differing = diff.Same+len(diff.Items), len(diff.Items)
 	cause := c.cause(o.Needs)
-	note := c.checkDisk(f, o, was, now, cause)
+	var note string
+	if !c.IgnoreEdits {
+		note = c.checkDisk(f, o, was, now, cause)
+	}
+	if dropped > 0 {
+		note = cmp.Or(note, repacked)
+	}
 	switch {
 	case f.Verdict == OutputEdited:
 	case o.Waiting:
@@ -62,7 +74,9 @@ func (c *comparer) output(o *history.Output, now *LockedOutput) *Finding {
 		f.Verdict, f.Reason = Identical, note
 	case cause != nil:
 		f.follow(cause, Close, "it is made from %s, which is close")
-		c.compareFiles(f, o, diff.Items, cause)
+		c.compareFiles(f, o, diff.Items, recomputed(), cause)
+	case unknown == len(diff.Items):
+		*f = Finding{Name: o.Name, Verdict: Skipped, Reason: onlyBytes, Skipped: f.Checked}
 	default:
 		f.Verdict, f.Item = Differs, path.Join(o.Path, diff.Items[0].ID)
 		f.Reason = "its results are the same, but its block or the way that flow writes it has changed"
@@ -72,8 +86,10 @@ func (c *comparer) output(o *history.Output, now *LockedOutput) *Finding {
 
 // compareFiles compares the locked files on disk with the recomputed ones. Inputs that are only close may explain
 // small differences in an output, but not large ones.
-func (c *comparer) compareFiles(f *Finding, o *history.Output, changed []ItemDiff, cause *Finding) {
-	recomputed, worst, at, unseen := c.Rendered(o), Close, "", false
+func (c *comparer) compareFiles(
+	f *Finding, o *history.Output, changed []ItemDiff, recomputed map[string]stage.Value, cause *Finding,
+) {
+	worst, at, unseen := Close, "", false
 	for _, it := range changed {
 		verdict := Differs
 		if disk := c.OnDisk(o, it.ID); it.Change == Changed {
@@ -102,7 +118,7 @@ func (c *comparer) compareFiles(f *Finding, o *history.Output, changed []ItemDif
 }
 
 // checkDisk fails the finding if a file on disk matches neither the baseline nor the recomputed output. It returns a
-// note if none of the output's files is on disk, or if one has other line ends.
+// note if none of the output's files is on disk, or if one differs only in its line ends or its compression.
 func (c *comparer) checkDisk(f *Finding, o *history.Output, was, now *LockedOutput, cause *Finding) (note string) {
 	recomputed, _ := indexItems(now.Files)
 	absent := true
@@ -115,6 +131,10 @@ func (c *comparer) checkDisk(f *Finding, o *history.Output, was, now *LockedOutp
 		}
 		if disk.differsInLineEnds(pinned.Digest) {
 			note = "the file on disk differs only in its line ends, which git may change in a clone"
+			continue
+		}
+		if same, _ := c.holdsSame(&pinned, disk.Value); same {
+			note = repacked
 			continue
 		}
 		// A file may differ from run to run if its inputs do not repeat, or could not be recomputed.

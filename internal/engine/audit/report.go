@@ -44,6 +44,8 @@ type Finding struct {
 	Checked   int `json:"checked"`
 	Differing int `json:"differing"`
 	Skipped   int `json:"skipped"`
+	// AtLeast means that more items may differ, in groups whose items could not be compared one by one.
+	AtLeast bool `json:"at_least,omitempty"`
 	// Sandboxed means that the stage failed, and that the sandbox seems to be the cause.
 	Sandboxed bool `json:"-"`
 }
@@ -79,6 +81,8 @@ type Report struct {
 	Stages   []*Finding       `json:"stages"`
 	Checks   []*history.Check `json:"checks"`
 	Calls    calls.Counts     `json:"calls"`
+	// Note says what the baseline does not pin.
+	Note string `json:"note,omitempty"`
 	// Drift says how live replies differ from the recorded ones. It does not affect the verdict.
 	Drift *calls.Drift `json:"drift,omitempty"`
 }

@@ -51,12 +51,14 @@ func (c *comparer) decide(f *Finding, s *history.StageRun, was, now *LockedStage
 		if len(s.Results) > 1 {
 			f.Result = first.Result
 		}
+	} else {
+		f.Item = e.relabelledItem
 	}
 	switch {
 	case s.Failed > 0:
 		c.failed(f, s, edits, cause, otherSoftware(was, now))
 	case len(e.Items) == 0 && (!e.relabelled || cause != nil):
-		c.unchanged(f, s, append(versions, edits...), cause)
+		c.unchanged(f, s, e, append(versions, edits...), cause)
 	case s.Kind == history.Corpus:
 		f.Verdict = InputChanged
 		f.Reason = Brief(append(edits, c.sources(s, e.Items)...))
@@ -106,7 +108,7 @@ func (f *Finding) skip(cause *Finding, format string) {
 	f.follow(cause, Skipped, format)
 	f.Skipped = f.Skipped + f.Checked
 	f.Checked = 0
-	f.Differing = 0
+	f.Differing, f.AtLeast = 0, false
 	f.Item = ""
 	f.Result = ""
 	f.Cell = nil
@@ -135,10 +137,12 @@ func (c *comparer) failed(f *Finding, s *history.StageRun, edits []string, cause
 }
 
 // unchanged sets the verdict on a stage in which no recomputed item differs.
-func (c *comparer) unchanged(f *Finding, s *history.StageRun, changes []string, cause *Finding) {
+func (c *comparer) unchanged(f *Finding, s *history.StageRun, e *evidence, changes []string, cause *Finding) {
 	switch blocked := cause != nil && cause.Verdict.Fails(); {
 	case s.Skipped > 0 && blocked:
 		f.skip(cause, "it needs items that %s did not give")
+	case s.Skipped > 0 && f.Checked == 0 && s.Ran+s.Cached > 0 && e.grouped:
+		f.Verdict, f.Reason = Skipped, "the lock pins its items in groups, and the sample holds no whole group"
 	case s.Skipped > 0 && f.Checked == 0:
 		f.Verdict, f.Reason = Skipped, "it needs items outside the sample"
 	case s.Skipped > 0:
@@ -146,6 +150,8 @@ func (c *comparer) unchanged(f *Finding, s *history.StageRun, changes []string, 
 		f.Reason = fmt.Sprintf("only a sample: %d of %d items", f.Checked, f.Checked+f.Skipped)
 	case len(changes) > 0:
 		f.Verdict, f.Reason = Identical, "the same, despite: "+Brief(changes)
+	case e.repacked:
+		f.Verdict, f.Reason = Identical, repacked
 	default:
 		f.Verdict = Identical
 	}
@@ -154,9 +160,14 @@ func (c *comparer) unchanged(f *Finding, s *history.StageRun, changes []string, 
 // sources names the files behind a corpus's changed items.
 func (c *comparer) sources(s *history.StageRun, items []ItemDiff) []string {
 	origins := map[string]string{}
+	for _, it := range items {
+		origins[it.ID] = ""
+	}
 	tasks, _ := s.Tasks(c.Store) // If the task list is lost, ids are shown in place of file names.
 	for _, t := range tasks {
-		origins[t.ID] = t.Origin
+		if _, changed := origins[t.ID]; changed {
+			origins[t.ID] = t.Origin
+		}
 	}
 	texts := make([]string, len(items))
 	for i, it := range items {
@@ -175,7 +186,7 @@ func (c *comparer) diagnose(s *history.StageRun, was, now *LockedStage, e *evide
 		return otherLabels
 	case c.Repeats == nil:
 		return "nothing in its key changed; `flow verify` can tell why it differs"
-	case !c.Repeats(s, first.ID):
+	case !c.Repeats(s, cmp.Or(first.example, first.ID)):
 		return "not deterministic: it gave yet another result when run again"
 	case !s.External:
 		return "it repeats here and nothing in its key changed: another build of flow made the baseline, or the baseline was altered"

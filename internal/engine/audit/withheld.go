@@ -50,12 +50,12 @@ func (c *comparer) withheld(f *Finding, s *history.StageRun, was, now *LockedSta
 		if old == nil {
 			old = &LockedResult{}
 		}
-		f.Skipped += len(old.Items)
+		f.Skipped += old.Len()
 		if result.Placeholders > 0 {
 			continue
 		}
 		var diff StageDiff
-		diff.add(result.Name, old.Items, now.Results[i].Items)
+		diff.addResult(old, now.Results[i])
 		diff.Items = slices.DeleteFunc(diff.Items, func(it ItemDiff) bool { return it.Change == Relabelled })
 		if len(diff.Items) > 0 {
 			f.Verdict = InputChanged

@@ -199,6 +199,8 @@ type Check struct {
 	Needs   []Input      `json:"-" cbor:"needs"`
 	Outcome CheckOutcome `json:"outcome"`
 	Message string       `json:"message,omitempty"`
+	// Condition is the condition's canonical source. It is empty in runs from before locks pinned it.
+	Condition string `json:"-" cbor:"condition,omitempty"`
 }
 
 // A CheckOutcome says whether a check passed.

@@ -14,6 +14,8 @@ import (
 type lazyValue struct {
 	address string
 	compute func() (any, error)
+	// definition is set for an output's value, which a check's condition may refer to.
+	definition definition
 
 	started, done bool
 	valueOrError

@@ -93,7 +93,8 @@ func checkFormat(checker formatChecker, output *Output, value any) error {
 }
 
 func (in *instance) newLazy(syntax hclsyntax.Expression) *lazyValue {
-	return &lazyValue{address: in.address, compute: func() (any, error) { return in.eval(syntax) }}
+	compute := func() (any, error) { return in.eval(syntax) }
+	return &lazyValue{address: in.address, compute: compute, definition: definition{in, syntax}}
 }
 
 // shortName is an output's or check's address without the word for its block.
@@ -168,6 +169,7 @@ func (in *instance) check() (any, error) {
 		Name:      in.shortName(),
 		Condition: in.deferred(in.newLazy(condition), condition.Range(), conditionValue),
 		Message:   in.deferred(message, where, func(value any) (any, error) { return expr.String(value) }),
+		Source:    definition{in, condition}.canonical,
 	}
 	if !in.checkOnly {
 		in.pipeline.Checks = append(in.pipeline.Checks, check)

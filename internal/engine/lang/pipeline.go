@@ -138,6 +138,8 @@ type Check struct {
 	Name string
 	// Condition gives a bool, and Message a string.
 	Condition, Message Deferred
+	// Source returns the condition as a lock pins it: on one line, with its locals and variables filled in.
+	Source func() string
 }
 
 // A Deferred is an expression that may call rows(), and so waits for results.

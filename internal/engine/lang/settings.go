@@ -28,7 +28,9 @@ func (l *loader) readSettings(root *document) {
 		// Ignore a pinned variable that no longer exists. If it mattered, the results will differ.
 		if d, ok := root.byAddress["var."+name]; ok {
 			value, err := constant(source)
-			if err != nil {
+			if source == "" {
+				err = errorAt(d.where, "var.%s is sensitive, so the run did not save it; give it again with --var", name)
+			} else if err != nil {
 				err = errorAt(d.where, "the pinned value of var.%s: %w", name, err)
 			}
 			l.given[name] = setting{rawValue: rawValue{value: value, where: d.where, dir: root.dir}, err: err}

@@ -22,6 +22,8 @@ type Selection struct {
 	Limit  int
 	Sample bool
 	Seed   int
+	// Group, if set, names an id's group, and a sample then consists of whole groups.
+	Group func(id string) string
 	// Gathers says which gathering stages may run, if none of their items was left out.
 	Gathers func(*lang.Node) bool
 
@@ -51,17 +53,25 @@ func (s *Selection) choose(ids []string) map[string]bool {
 		s.example.CompareAndSwap(nil, new(ids[0]))
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" || !s.matches(id) })
+	group := s.Group
+	if group == nil {
+		group = func(id string) string { return id }
+	}
 	if s.Sample {
 		draws := make(map[string]float64, len(ids))
 		for _, id := range ids {
-			draws[id] = stage.Draw(s.Seed, id)
+			draws[id] = stage.Draw(s.Seed, group(id))
 		}
 		slices.SortFunc(ids, func(a, b string) int { return cmp.Compare(draws[a], draws[b]) })
 	} else {
 		slices.SortFunc(ids, table.Natural)
 	}
 	if s.Limit > 0 {
-		ids = ids[:min(s.Limit, len(ids))]
+		n := min(s.Limit, len(ids))
+		for n < len(ids) && group(ids[n]) == group(ids[n-1]) {
+			n++
+		}
+		ids = ids[:n]
 	}
 	for _, id := range ids {
 		chosen[id] = true

@@ -17,7 +17,7 @@ import (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "plot",
-		Version: 4,
+		Version: 5,
 		Summary: "Draw any table as lines, bars, points, a histogram or a heat map.",
 		Doc: "Gathers its input into one table, in which `id` and any label can be named like a column. " +
 			"An output of the stage takes the result that its extension names. [Figures](plots.md) has examples.\n\n" +

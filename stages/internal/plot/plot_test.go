@@ -20,6 +20,7 @@ import (
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/engine/stage/stagetest"
+	"github.com/flow/flow/internal/content"
 	"github.com/flow/flow/internal/chart"
 )
 
@@ -45,7 +46,13 @@ func TestGallery(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			fmt.Fprintf(&sums, "%.8x %s.%s\n", sha256.Sum256(data), name, format)
+			sum, packed := content.Digest(data)
+			if packed != (format != "svg") {
+				t.Fatalf("%s.%s: an audit would compare it by content: %v", name, format, packed)
+			} else if !packed {
+				sum = sha256.Sum256(data)
+			}
+			fmt.Fprintf(&sums, "%.8x %s.%s\n", sum, name, format)
 		}
 	}
 	if *update {

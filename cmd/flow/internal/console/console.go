@@ -187,3 +187,12 @@ func Duration(d time.Duration) string {
 	}
 	return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
 }
+
+// Differing says how many items differ: "3 of 12 items differ".
+func Differing(differing, all int, atLeast bool) string {
+	text := Number(differing) + " of " + Count(all, "item") + " differ"
+	if atLeast {
+		return "at least " + text
+	}
+	return text
+}

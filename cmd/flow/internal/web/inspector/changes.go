@@ -103,8 +103,8 @@ func (v *View) addDifference(c comparison) {
 			v.AddNote("It was %s.", s.Change)
 			continue
 		}
-		v.AddNote("%s", strings.Join(append([]string{fmt.Sprintf("%s of %s differ", console.Number(len(s.Items)),
-			console.Count(len(s.Items)+s.Same, "item"))}, s.KeyChanges...), "; "))
+		differing := console.Differing(len(s.Items), s.Compared(), s.Unnamed > 0)
+		v.AddNote("%s", strings.Join(append([]string{differing}, s.KeyChanges...), "; "))
 		if rows := v.changesOf(c, &s); len(rows.Rows) > 0 {
 			v.AddGrid(changeGrid(view.FirstRows(rows, largest)))
 			v.AddParagraph("note", view.Phrase{

@@ -1,0 +1,106 @@
+package audit
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/content"
+	"github.com/flow/flow/internal/engine/history"
+	"github.com/flow/flow/internal/engine/key"
+)
+
+// This file compares compressed files by what they hold, since their bytes depend on the library that wrote them.
+
+// maxUnpacked is the size of the largest file that is compared by what it holds.
+const maxUnpacked = 512 << 20
+
+// contentOf returns the digest of what a compressed file holds, or nil for any other value and for one that cannot be
+// read. Those are compared by their bytes.
+func contentOf(file stage.Value) *Pin {
+	if file.Type() != stage.BytesType || file.Size() > maxUnpacked {
+		return nil
+	}
+	stream, err := file.Open()
+	if err != nil {
+		return nil
+	}
+	start := make([]byte, content.SignatureSize)
+	if _, err := io.ReadFull(stream, start); errors.Join(err, stream.Close()) != nil || !content.Known(start) {
+		return nil
+	}
+	data, err := file.Bytes()
+	if digest, ok := content.Digest(data); ok && err == nil {
+		return new(PinOf(digest))
+	}
+	return nil
+}
+
+// lockedContent returns what a locked item holds, or nil. A version 1 lock does not say, but the file that it pins may
+// be in the store, or on disk as an output.
+func (c *comparer) lockedContent(was *LockedItem) *Pin {
+	if was.Content != nil {
+		return was.Content
+	}
+	if value, found := c.Baseline.value(&LockedResult{Type: stage.BytesType}, was); found {
+		return contentOf(value)
+	}
+	if c.outputFiles == nil {
+		c.outputFiles = map[Pin][]func() DiskFile{}
+		for _, o := range c.Baseline.Outputs {
+			for _, file := range o.Files {
+				onDisk := func() DiskFile { return c.OnDisk(&history.Output{Path: o.Path}, file.ID) }
+				c.outputFiles[file.Digest] = append(c.outputFiles[file.Digest], onDisk)
+			}
+		}
+	}
+	for _, onDisk := range c.outputFiles[was.Digest] {
+		if disk := onDisk(); disk.Exists && disk.Digest == was.Digest {
+			return contentOf(disk.Value)
+		}
+	}
+	return nil
+}
+
+// holdsSame reports whether a file holds what a locked one did. unknown means that the file is compressed, and that a
+// version 1 lock has only the bytes to compare it with.
+func (c *comparer) holdsSame(was *LockedItem, file stage.Value) (same, unknown bool) {
+	now := contentOf(file)
+	if now == nil {
+		return false, false
+	}
+	locked := c.lockedContent(was)
+	return locked != nil && *locked == *now, locked == nil && c.Baseline.Format == 1
+}
+
+// dropRepacked removes the differences, from the index from on, in which a file holds the same in other bytes. It
+// returns how many it removed, and how many of the rest are unknown to holdsSame.
+func (c *comparer) dropRepacked(d *StageDiff, from int, file func(*ItemDiff) (stage.Value, bool)) (dropped, unknown int) {
+	rest := slices.DeleteFunc(d.Items[from:], func(it ItemDiff) bool {
+		if it.Change != Changed || it.was == nil || it.now == nil || it.was.Edited {
+			return false
+		}
+		value, found := file(&it)
+		if !found {
+			return false
+		}
+		same, open := c.holdsSame(it.was, value)
+		if open {
+			unknown++
+		}
+		return same
+	})
+	dropped = len(d.Items) - from - len(rest)
+	d.Items, d.Same = d.Items[:from+len(rest)], d.Same+dropped
+	return dropped, unknown
+}
+
+const (
+	repacked  = "the same content, in other bytes"
+	onlyBytes = "a version 1 lock pins only its bytes, which depend on a compressor, and the locked file is not here " +
+		"to compare"
+)
+
+// isVersion reports whether a change is that of a kind's version.
+func isVersion(change key.Change) bool { return change.Class == key.Version }
