@@ -42,7 +42,7 @@ func Commands(nodes []*lang.Node, live bool) []unpacked.Command {
 			} else if live && c.APIKeyEnv != "" {
 				add(use.Model.Name, fmt.Sprintf("sends prompts and the value of %s to %q", c.APIKeyEnv, c.BaseURL), true)
 			} else if live && c.BaseURL != "" {
-				add(use.Model.Name, fmt.Sprintf("sends prompts and your %s key to %q", c.Provider, c.BaseURL), true)
+				add(use.Model.Name, fmt.Sprintf("sends prompts to %q", c.BaseURL), true)
 			}
 		}
 	}
@@ -50,7 +50,8 @@ func Commands(nodes []*lang.Node, live bool) []unpacked.Command {
 }
 
 // askConsent asks the user before any command from an archive runs, and before an audit runs any command that is not
-// fully confined or sends a key where the pipeline says. An audit changes nothing, so it does not save the answer.
+// fully confined or sends prompts where the pipeline says. An audit changes nothing, so it does not save the answer.
+// Package models asks separately about keys, since an archive's folder may come with its consent already in it.
 func (p *Project) askConsent(s *scope, execOptions ExecOptions) error {
 	auditing := execOptions.Calls.Replay
 	if p.archive == nil && !auditing {

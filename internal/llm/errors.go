@@ -139,8 +139,9 @@ func (s Settings) statusError(status int, header http.Header, body []byte) *Erro
 		return fail(QueueFull, "")
 	case mentions("spend_limit", "usage_limit_exceeded", "api usage limits", "key limit exceeded"):
 		return fail(Fatal, "the account has reached its spending limit")
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, mentions("valid api key", "api key not valid"):
-		return fail(Fatal, "check the key")
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, mentions("valid api key", "api key not valid"),
+		s.KeyWithheld != "" && status < 500 && mentions("authorization header", "api key"):
+		return fail(Fatal, cmp.Or(s.KeyWithheld, "check the key"))
 	case status == http.StatusPaymentRequired,
 		mentions("insufficient_quota", "credit balance", "credit_balance", "billing_hard_limit"):
 		return fail(Fatal, "the account has no credit left")

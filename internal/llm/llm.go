@@ -111,6 +111,8 @@ type Settings struct {
 	Key     string
 	// APIVersion is Azure's dated version; empty for its v1 API.
 	APIVersion string
+	// KeyWithheld says why Key is empty although the user has one, for the error of a server that wants it.
+	KeyWithheld string
 	// Structured is "schema", "json" or "none": what the server is asked to enforce.
 	Structured string
 	// MaxTokensField is the name under which an OpenAI-compatible server takes the token limit.

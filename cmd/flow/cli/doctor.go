@@ -19,6 +19,7 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
+	var yes bool
 	cmd := &cobra.Command{
 		Use:   "doctor [FILE]",
 		Short: "Try a pipeline's models, and check this machine",
@@ -29,7 +30,7 @@ the tools that build environments, Slurm and the remote. In a folder with no pip
 "no" marks what is missing and may not be needed. "failed" marks what would stop a run, and gives exit status 1.`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			findings, err := a.diagnoseModels(cmd.Context(), args)
+			findings, err := a.diagnoseModels(cmd.Context(), args, yes)
 			if err != nil {
 				return err
 			}
@@ -41,12 +42,13 @@ the tools that build environments, Slurm and the remote. In a folder with no pip
 		},
 	}
 	a.addVarFlags(cmd)
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "send the API keys that the pipeline names, without asking")
 	a.addExecutorFlags(cmd)
 	a.addRemoteFlag(cmd)
 	return cmd
 }
 
-func (a *app) diagnoseModels(ctx context.Context, args []string) ([]models.Finding, error) {
+func (a *app) diagnoseModels(ctx context.Context, args []string, yes bool) ([]models.Finding, error) {
 	if pipelines, _ := filepath.Glob("*.hcl"); len(args)+len(pipelines) == 0 { // the pattern is valid
 		return nil, nil
 	}
@@ -58,7 +60,7 @@ func (a *app) diagnoseModels(ctx context.Context, args []string) ([]models.Findi
 	if err != nil {
 		return nil, err
 	}
-	return project.DiagnoseModels(ctx, models.Options{Warn: a.err.Warnf, Note: a.err.Printf})
+	return project.DiagnoseModels(ctx, models.Options{Warn: a.err.Warnf, Note: a.err.Printf, SendKey: a.confirmKey(ctx, yes)})
 }
 
 func (a *app) diagnoseMachine(ctx context.Context) (findings []models.Finding) {

@@ -38,7 +38,7 @@ only those and the stages that they need are run. Finished work is kept however 
 			if options.Locked && (len(options.Only) > 0 || options.Limit > 0) {
 				return engine.Usagef("--locked compares whole results, and so does not go with --only or --limit")
 			}
-			options.Consent = a.consent(cmd.Context(), yes)
+			options.Consent, options.Calls.SendKey = a.consent(cmd.Context(), yes), a.confirmKey(cmd.Context(), yes)
 			switch budgeted := options.Calls.Budget.IsSet(); {
 			case watch && !budgeted && !options.Offline:
 				options.Calls.Forbidden = "--watch makes no live call without a --budget"
@@ -61,7 +61,7 @@ only those and the stages that they need are run. Finished work is kept however 
 	cmd.Flags().Var(&options.Calls.Budget, "budget",
 		"a hard cap on live calls, such as 5usd, 200ktokens or 1000calls; repeat the flag to cap several of these")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false,
-		"make more than 1,000 live calls, and run an archive's commands, without asking")
+		"make more than 1,000 live calls, run an archive's commands, and send the API keys that the pipeline names, without asking")
 	addRetryFlag(cmd, &options.Calls)
 	a.addExecutorFlags(cmd)
 	a.addRemoteFlag(cmd)

@@ -60,6 +60,7 @@ An archive from "flow export" is audited offline. Its commands are shown first, 
 				flags.Tolerance = (*audit.Tolerance)(&flags.tolerance)
 			}
 			flags.Consent = a.consent(cmd.Context(), flags.yes)
+			flags.Calls.SendKey = a.confirmKey(cmd.Context(), flags.yes)
 			if len(args) == 1 && (archive.IsArchive(args[0]) || strings.EqualFold(filepath.Ext(args[0]), ".zip")) {
 				flags.InstallOnline = !flags.Offline // the user is asked first
 				flags.Offline = flags.Offline || !cmd.Flags().Changed("offline") && flags.Calls.Recheck == 0
@@ -87,7 +88,7 @@ An archive from "flow export" is audited offline. Its commands are shown first, 
 	cmd.Flags().StringVar(&flags.report, "report", "", "also write the verdicts as a page, to this HTML `file`")
 	cmd.Flags().Var((*positive)(&flags.Calls.Recheck), "live",
 		"also send `N` recorded calls to the model again, and report changed replies; the verdict is not affected")
-	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "run commands without asking")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "run commands, and send keys for --live, without asking")
 	cmd.Flags().BoolVar(&flags.NoSandbox, "no-sandbox", false, "run scripts that need more than they declare, after asking")
 	addMaxSizeFlag(cmd, &flags.maxSize)
 	cmd.MarkFlagsMutuallyExclusive("live", "offline")

@@ -41,6 +41,9 @@ type Options struct {
 	// Begin, if set, is called before the first live call, and Approve before call number budget.ManyCalls+1. An
 	// error from either stops the run.
 	Begin, Approve func() error
+	// SendKey is asked before an API key goes to a server that is not its own service's, unless the user has agreed
+	// to that before. If it is nil, the answer is no.
+	SendKey func(KeyRoute) bool
 	// Recheck is how many of the replayed calls to keep for Drift.
 	Recheck int
 	// Warn reports a problem, and Note what flow is doing. If Note is nil, Warn does both.
@@ -79,11 +82,15 @@ type Client struct {
 
 	mu     sync.Mutex
 	models map[string]*model
+
+	// asking is held while the user is asked about a key, and keyRoutes holds the answers.
+	asking    sync.Mutex
+	keyRoutes map[KeyRoute]bool
 }
 
 // Open returns a Client. It starts no server and reads no API key until a live call needs one.
 func Open(st store.ReadWriter, options Options) (*Client, error) {
-	cl := &Client{options: options, store: st, models: map[string]*model{}}
+	cl := &Client{options: options, store: st, models: map[string]*model{}, keyRoutes: map[KeyRoute]bool{}}
 	cl.tracker = budget.NewTracker(options.Budget, options.Approve, cl.stopError)
 	if options.Begin != nil {
 		cl.begin = sync.OnceValue(options.Begin)

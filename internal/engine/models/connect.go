@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/llm"
@@ -34,16 +32,17 @@ func (m *model) connect() error {
 
 func (m *model) newProvider() (llm.Provider, error) {
 	c := m.config
+	if c.Provider == "azure" && c.BaseURL == "" {
+		return nil, errors.New("set base_url to the resource's endpoint, https://NAME.openai.azure.com")
+	}
+	key, withheld, err := m.apiKey()
+	if err != nil {
+		return nil, err
+	}
 	settings := llm.Settings{
-		Model: c.Name, BaseURL: m.baseURL(), Key: strings.TrimSpace(os.Getenv(m.keyVariable())), APIVersion: c.APIVersion,
+		Model: c.Name, BaseURL: m.baseURL(), Key: key, KeyWithheld: withheld, APIVersion: c.APIVersion,
 		Structured: c.Structured, MaxTokensField: m.tokenLimitField(), ExtraBody: c.ExtraBody, Omit: c.Omit,
 		Connections: c.Concurrency, Compatible: m.can.HasURL() && !m.isHostedService(),
-	}
-	if settings.Key == "" && (m.isHostedService() || c.APIKeyEnv != "") {
-		return nil, fmt.Errorf("a live call needs a key: set %s", m.keyVariable())
-	}
-	if strings.ContainsFunc(settings.Key, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return nil, fmt.Errorf("%s holds a character that no key has", m.keyVariable())
 	}
 	switch c.Provider {
 	case "openai":
@@ -52,9 +51,6 @@ func (m *model) newProvider() (llm.Provider, error) {
 		}
 		return llm.NewOpenAI(settings), nil
 	case "azure":
-		if c.BaseURL == "" {
-			return nil, errors.New("set base_url to the resource's endpoint, https://NAME.openai.azure.com")
-		}
 		return llm.NewAzure(settings), nil
 	case "anthropic":
 		return llm.NewAnthropic(settings), nil

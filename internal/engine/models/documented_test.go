@@ -93,7 +93,9 @@ func TestErrorsThatNoRetryMends(t *testing.T) {
 		`[{"error":{"code":400,"message":"Send a valid API key."}}]`:                                    {400, "check the key"},
 		`<html>Request blocked</html>`:                                                                  {403, "check the key"},
 	} {
-		o := newFixture(t, always(answer{Status: c.status, Body: body})).try(Options{}, score("a"))
+		fx := newFixture(t, always(answer{Status: c.status, Body: body}))
+		fx.config.APIKeyEnv = "OPENAI_API_KEY"
+		o := fx.try(Options{}, score("a"))
 		if wantError(t, o.err, true, c.want); o.sent != 1 {
 			t.Errorf("%s was asked for %d times", body, o.sent)
 		}

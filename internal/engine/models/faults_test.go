@@ -197,6 +197,7 @@ func TestAPermanentFailureStopsTheRunAtOnce(t *testing.T) {
 		"10 calls in a row":      {Status: 400},
 	} {
 		fx := newFixture(t, always(a))
+		fx.config.APIKeyEnv = "OPENAI_API_KEY"
 		o := fx.try(Options{}, scores(1000)...)
 		wantError(t, o.err, true, want)
 		if o.sent > fx.config.Concurrency+maxConsecutiveFailures || strings.Contains(o.err.Error(), testKey) {
@@ -244,6 +245,7 @@ func TestOneCallsFailureSparesTheRest(t *testing.T) {
 
 func TestNoKeyIsRecorded(t *testing.T) {
 	fx := newFixture(t, func(c asked) answer { return answer{Content: "You sent " + c.Header.Get("Authorization")} })
+	fx.config.APIKeyEnv = "OPENAI_API_KEY"
 	if got := fx.run(Options{}, 1, stage.Request{Prompt: "a"}).replies[0].Text; got != "You sent Bearer [key]" {
 		t.Errorf("got %q", got)
 	}

@@ -42,6 +42,8 @@ type fixture struct {
 	server *llmtest.Server
 	config *stage.ModelConfig
 	file   string
+	// sendsKeys means that the user agrees whenever asked about a key.
+	sendsKeys bool
 
 	mu       sync.Mutex
 	warnings []string
@@ -50,7 +52,7 @@ type fixture struct {
 func newFixture(t testing.TB, script llmtest.Script) *fixture {
 	fx := &fixture{
 		t: t, store: newStore(t), server: llmtest.Start(t, script), config: stage.NewModelConfig(),
-		file: filepath.Join(t.TempDir(), "p.calls.jsonl"),
+		file: filepath.Join(t.TempDir(), "p.calls.jsonl"), sendsKeys: true,
 	}
 	fx.config.Provider, fx.config.Name, fx.config.BaseURL = "openai", "small", fx.server.URL
 	return fx
@@ -59,6 +61,9 @@ func newFixture(t testing.TB, script llmtest.Script) *fixture {
 func (fx *fixture) open(options Options) *Client {
 	fx.t.Helper()
 	options.File = fx.file
+	if fx.sendsKeys {
+		options.SendKey = func(KeyRoute) bool { return true }
+	}
 	options.Warn = func(format string, args ...any) {
 		fx.mu.Lock()
 		defer fx.mu.Unlock()

@@ -82,11 +82,16 @@ func (s *Stream) endRedirect(clear func()) {
 	s.redirect = nil
 }
 
+// asking keeps the answer to one question from being read as the answer to another.
+var asking sync.Mutex
+
 // Confirm asks a question on a terminal. Where nobody can answer, the answer is no.
 func (s *Stream) Confirm(question string) bool {
 	if !s.Terminal || !term.IsTerminal(int(os.Stdin.Fd())) {
 		return false
 	}
+	asking.Lock()
+	defer asking.Unlock()
 	s.prompting.Store(true)
 	defer s.prompting.Store(false)
 	time.Sleep(2 * redrawInterval) // lets drawBars take the bars off the screen

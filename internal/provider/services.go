@@ -1,0 +1,37 @@
+package provider
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A service is a company that hosts models.
+type service struct {
+	// word is in the names of the environment variables that hold its keys.
+	word string
+	// domains are its own, with all names below them. None may be one where a customer can read what a server receives.
+	domains []string
+}
+
+// Azure is first, since AZURE_OPENAI_API_KEY also has OpenAI's word.
+var services = []service{
+	{"AZURE", []string{"openai.azure.com", "cognitiveservices.azure.com", "services.ai.azure.com"}},
+	{"OPENAI", []string{"api.openai.com"}},
+	{"ANTHROPIC", []string{"api.anthropic.com"}},
+	{"GEMINI", []string{"generativelanguage.googleapis.com"}},
+	{"OPENROUTER", []string{"openrouter.ai"}},
+}
+
+// KeyIssuer reports whether a variable is named for a hosted service, and whether an address is that service's own.
+func KeyIssuer(variable string, address *url.URL) (known, isOwn bool) {
+	i := slices.IndexFunc(services, func(s service) bool { return strings.Contains(strings.ToUpper(variable), s.word) })
+	if i < 0 {
+		return false, false
+	}
+	host := "." + strings.ToLower(address.Hostname())
+	inDomain := slices.ContainsFunc(services[i].domains, func(domain string) bool {
+		return strings.HasSuffix(host, "."+domain)
+	})
+	return true, inDomain && address.Scheme == "https"
+}
