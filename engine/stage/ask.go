@@ -146,8 +146,9 @@ type Reply struct {
 	Attempts int
 }
 
-// MaxOutsideChoices is the largest Reply.OutsideChoices of a valid reply.
-const MaxOutsideChoices = 0.9
+// MaxOutsideChoices is the largest Reply.OutsideChoices of a valid reply. Beyond it, the model would more likely have
+// given some other answer than any of the choices.
+const MaxOutsideChoices = 0.5
 
 // Usable reports whether the reply is complete and valid.
 func (r Reply) Usable() bool { return r.Status == StatusOK }

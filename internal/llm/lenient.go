@@ -21,6 +21,31 @@ func (s *Schema) FindLenient(text string) (json.RawMessage, error) {
 	})
 }
 
+// HasMiscasedField reports whether a document writes the name of one of the schema's fields in another letter case. If
+// the field is optional, such a document meets the schema, and its answer would be lost.
+func (s *Schema) HasMiscasedField(document []byte) bool {
+	for name := range gjson.ParseBytes(document).ForEach {
+		if !slices.Contains(s.fields, any(name.Str)) && soleMatch(name.Str, s.fields) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// LacksAllFields reports whether the schema names fields, and a document has none of them.
+func (s *Schema) LacksAllFields(document []byte) bool {
+	parsed := gjson.ParseBytes(document)
+	if !parsed.IsObject() {
+		return len(s.fields) > 0 && s.source.Get("properties").Exists() // a branch of anyOf may allow something else
+	}
+	for name := range parsed.ForEach {
+		if slices.Contains(s.fields, any(name.Str)) {
+			return false
+		}
+	}
+	return len(s.fields) > 0
+}
+
 func (s *Schema) normalize(value any, schemas ...gjson.Result) any {
 	schemas = s.branches(nil, schemas)
 	switch value := value.(type) {

@@ -46,7 +46,7 @@ func (c llamaClient) Chat(ctx context.Context, chat Chat) (Reply, error) {
 		prompt += chat.Prefill
 	}
 	if len(chat.Choices) == 0 {
-		return c.complete(ctx, map[string]any{
+		return c.complete(ctx, chat, map[string]any{
 			"prompt": prompt, "max_tokens": chat.MaxTokens, "temperature": chat.Temperature,
 		})
 	}
@@ -58,7 +58,7 @@ func (c llamaClient) choose(ctx context.Context, prompt string, choices []string
 	oneToken := func(start string) (Reply, []Token, error) {
 		// The list must have room for a few spellings of each choice, such as "Yes" and " yes", and for other tokens.
 		const spellings, otherTokens = 3, 20
-		reply, err := c.complete(ctx, map[string]any{
+		reply, err := c.complete(ctx, Chat{}, map[string]any{
 			"prompt": prompt + start, "max_tokens": 1, "temperature": 0, "logprobs": spellings*len(choices) + otherTokens,
 		})
 		if len(reply.Steps) == 0 { // the server leaves out a token that is only part of a character
@@ -89,9 +89,9 @@ func (c llamaClient) applyTemplate(ctx context.Context, chat Chat) (string, erro
 	return document.Get("prompt").Str, err
 }
 
-func (c llamaClient) complete(ctx context.Context, params map[string]any) (Reply, error) {
+func (c llamaClient) complete(ctx context.Context, chat Chat, params map[string]any) (Reply, error) {
 	params["model"] = c.Model
-	body, err := c.body(params)
+	body, err := c.chatRequest(params, chat)
 	if err != nil {
 		return Reply{}, err
 	}

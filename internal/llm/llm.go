@@ -48,6 +48,8 @@ type Chat struct {
 	Choices []string `json:"choices,omitempty"`
 	// SharedPrefix is how many bytes of the last message other chats start with too. It only guides caching.
 	SharedPrefix int `json:"-"`
+	// SeedOffset is added to the seed, if the extra body sets one.
+	SeedOffset int `json:"-"`
 }
 
 // A Message is one turn. Its Role is "user" or "assistant".
@@ -109,10 +111,10 @@ type Settings struct {
 	Model   string
 	BaseURL string
 	Key     string
-	// APIVersion is Azure's dated version; empty for its v1 API.
-	APIVersion string
 	// KeyWithheld says why Key is empty although the user has one, for the error of a server that wants it.
 	KeyWithheld string
+	// APIVersion is Azure's dated version; empty for its v1 API.
+	APIVersion string
 	// Structured is "schema", "json" or "none": what the server is asked to enforce.
 	Structured string
 	// MaxTokensField is the name under which an OpenAI-compatible server takes the token limit.

@@ -99,7 +99,7 @@ func (p *openAI) chatBody(chat Chat) ([]byte, error) {
 			},
 		}
 	}
-	return p.body(params)
+	return p.chatRequest(params, chat)
 }
 
 // markCacheable asks for only the shared start of a chat to be cached. By default each whole prompt is, at a higher

@@ -20,6 +20,8 @@ import (
 type Schema struct {
 	resolved *jsonschema.Resolved
 	source   gjson.Result
+	// fields holds the names of the properties that a document may have at its top level.
+	fields []any
 	// valid holds some short documents that met the schema, since a model that labels texts repeats a few replies.
 	valid      sync.Map
 	validCount atomic.Int64
@@ -52,7 +54,11 @@ func CompileSchema(source []byte) (*Schema, error) {
 	if name, found := unknownType(gjson.ParseBytes(source)); found {
 		return nil, fmt.Errorf("JSON Schema has no type %q: the types are %s", name, typeNames)
 	}
-	return &Schema{resolved: resolved, source: gjson.ParseBytes(source)}, nil
+	s := &Schema{resolved: resolved, source: gjson.ParseBytes(source)}
+	for _, name := range each(s.branches(nil, []gjson.Result{s.source}), "properties.@keys") {
+		s.fields = append(s.fields, name.Str)
+	}
+	return s, nil
 }
 
 const typeNames = "string, integer, number, boolean, array, object, null"

@@ -195,8 +195,10 @@ func (q *question) acceptReply(record *calls.Record, live bool) (err error) {
 	}
 	// Free text that reached the token limit would only reach it again, a cut prompt would be cut again, and
 	// ambiguous choices would stay so.
+	outside := q.reply.OutsideChoices
 	request.Retry = last.request.Retry || request.Attempt > q.request.Attempts || status == stage.StatusPromptCut ||
-		(status == stage.StatusTruncated && q.schema == nil) || record.Answer.Ambiguous > maxAmbiguous
+		(status == stage.StatusTruncated && q.schema == nil) || record.Answer.Ambiguous > maxAmbiguous ||
+		(outside > stage.MaxOutsideChoices && outside <= minOutsideToCorrect)
 	if !request.Retry && status == stage.StatusTruncated && q.reply.Text == "" {
 		// Reasoning used up the limit, and would do so again. An attempt that is already paid for still counts.
 		recorded, err := q.session.isRecorded(last.model, request)
@@ -257,9 +259,10 @@ func (q *question) parseReply(raw llm.Reply) stage.Reply {
 	if q.schema != nil {
 		reply.JSON, invalid = q.schema.Find(reply.Text)
 		// The lenient parser also finds a second, conflicting answer that the strict one rejected.
-		if q.request.Mend && string(reply.JSON) != reply.Text {
+		miscased := q.request.Mend && q.schema.HasMiscasedField(reply.JSON)
+		if miscased || (q.request.Mend && string(reply.JSON) != reply.Text) {
 			normalized, err := q.schema.FindLenient(reply.Text)
-			if (invalid != nil && err == nil) || errors.Is(err, llm.ErrTwoAnswers) {
+			if miscased || (invalid != nil && err == nil) || errors.Is(err, llm.ErrTwoAnswers) {
 				reply.JSON, invalid = normalized, err
 			}
 		}
@@ -309,6 +312,8 @@ func (q *question) warn(what, text string) {
 // sent returns the chat as it is sent to the model, with any correction and instructions appended.
 func (c *call) sent() llm.Chat {
 	chat := c.request.Chat.WithSuffix(c.correction)
+	const seedsPerSample = 1000 // more than any sample has attempts
+	chat.SeedOffset = seedsPerSample*max(0, c.request.Sample-1) + max(0, c.request.Attempt-1)
 	if !c.model.can.Prefill {
 		return chat.WithInstructions()
 	}

@@ -15,6 +15,10 @@ import (
 // maxAmbiguous is the most probability that may be left undecided between choices that start alike.
 const maxAmbiguous = 0.05
 
+// minOutsideToCorrect is the share outside the choices above which the model has plainly misread the question. With
+// less, the reply is not corrected and asked again, since its row would be measured with another prompt than the rest.
+const minOutsideToCorrect = 0.9
+
 // checkRequest refuses a request whose prefill or choices the model cannot answer.
 func (m *model) checkRequest(request stage.Request) error {
 	if len(request.Schema) > 0 && (request.Prefill != "" || len(request.Choices) > 0) {
@@ -56,8 +60,11 @@ func readChoices(reply *stage.Reply, raw llm.Reply, choices []string) error {
 	case raw.Ambiguous > maxAmbiguous:
 		return errors.New("the server's probabilities do not tell apart choices that start alike; " +
 			"use single digits, or choices with different first words")
-	case len(raw.Probabilities) != len(choices) || reply.OutsideChoices > stage.MaxOutsideChoices:
+	case len(raw.Probabilities) != len(choices) || reply.OutsideChoices > minOutsideToCorrect:
 		return fmt.Errorf("it is not one of %s", llm.Clip(strings.Join(choices, ", "), maxQuoted))
+	case reply.OutsideChoices > stage.MaxOutsideChoices:
+		return fmt.Errorf("%.0f%% of the model's probability fell on answers other than %s", 100*reply.OutsideChoices,
+			llm.Clip(strings.Join(choices, ", "), maxQuoted))
 	}
 	for _, probability := range raw.Probabilities {
 		reply.Probabilities = append(reply.Probabilities, probability/total)

@@ -48,6 +48,15 @@ func TestAReplyOutsideTheChoicesIsInvalid(t *testing.T) {
 	}
 }
 
+func TestAReplyMostlyOutsideTheChoicesIsInvalidAndAskedOnce(t *testing.T) {
+	for inside, want := range map[float64]stage.Status{0.55: stage.StatusOK, 0.45: stage.StatusInvalid, 0.15: stage.StatusInvalid} {
+		fx := newFixture(t, always(answer{Tokens: map[string]float64{"Sorry": 1 - inside, "2": inside}}))
+		if r := fx.run(Options{}, 1, rating()).replies[0]; r.Status != want {
+			t.Errorf("%v inside: %+v", inside, r)
+		}
+	}
+}
+
 func TestChoicesThatTheServerCannotTellApartAreAskedOnce(t *testing.T) {
 	fx := newFixture(t, always(answer{Tokens: map[string]float64{"9": 0.6, "1": 0.4}}))
 	r := fx.run(Options{}, 1, stage.Request{Prompt: "Rate it.", Choices: []string{"1", "9", "10"}}).replies[0]

@@ -15,7 +15,7 @@ import (
 func ExtractKind() stage.Kind {
 	return stage.Kind{
 		Name:    "extract",
-		Version: 4,
+		Version: 5,
 		Summary: "Take a plan from each narrative, and refine it until it answers questions about the text.",
 		Doc: "Sketches a plan, writes multiple-choice questions that cover the text, and edits the plan for each question that cannot " +
 			"be answered from it. The plan's topic is the item's `topic` label, or else a premise that the model writes. See [EIPE-text](eipe.md#extract).",

@@ -15,7 +15,7 @@ import (
 func JudgeKind() stage.Kind {
 	return stage.Kind{
 		Name:    "judge",
-		Version: 3,
+		Version: 4,
 		Summary: "Compare two sets of narratives, topic by topic, with controls for order and length.",
 		Doc: "Each pair is judged equally often in both orders, and a side wins it with more than half of the votes or, " +
 			"with `probabilities`, of the mean probability. A model that only follows the order gives no verdict. " +

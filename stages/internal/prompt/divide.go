@@ -60,17 +60,37 @@ func (p *Prompt) checkDivide(format replyFormat) error {
 	return nil
 }
 
-// partBytes returns how much text fits in the model's context, beside the rest of the prompt and the reply.
-func (p *Prompt) partBytes(context, otherBytes int) (int, error) {
-	if context == 0 {
-		return 0, errors.New("divide needs the model's context length: set context in the model block")
+// dividePrompt returns the prompts for the parts of a text. Each fits in the model's context beside the reply. whole is
+// the prompt for the undivided text.
+func (p *Prompt) dividePrompt(q compiledPrompt, text, whole string, render func(string) (string, error)) ([]string, error) {
+	if q.contextTokens == 0 {
+		return nil, errors.New("divide needs the model's context length: set context in the model block")
 	}
-	room := (context-p.MaxTokens-reservedTokens)*bytesPerToken - otherBytes
-	if room < minPartBytes {
-		return 0, fmt.Errorf("divide: the prompt and max_tokens = %d leave no room for text in a context of %d tokens",
-			p.MaxTokens, context)
+	room := (q.contextTokens-p.MaxTokens-reservedTokens)*bytesPerToken - len(p.System) - len(q.description)
+	if len(whole) <= room {
+		return []string{whole}, nil
 	}
-	return room, nil
+	// A prompt may repeat or escape its text, so the bytes that are due to the text are measured by doubling it.
+	doubled, err := render(text + text)
+	if err != nil {
+		return nil, err
+	}
+	textBytes := max(len(text), len(doubled)-len(whole))
+	limit := (room - max(0, len(whole)-textBytes)) * len(text) / textBytes
+	for ; limit >= minPartBytes; limit -= limit / 8 {
+		prompts := divide(text, limit)
+		for i, part := range prompts {
+			if prompts[i], err = render(part); err != nil {
+				return nil, err
+			}
+		}
+		// Escapes may crowd into one part, and the parts then have to be shorter.
+		if textBytes == len(text) || !slices.ContainsFunc(prompts, func(prompt string) bool { return len(prompt) > room }) {
+			return prompts, nil
+		}
+	}
+	return nil, fmt.Errorf("divide: the prompt and max_tokens = %d leave no room for text in a context of %d tokens",
+		p.MaxTokens, q.contextTokens)
 }
 
 // divide cuts a text into parts of at most limit bytes and of about equal length, so that their answers can count alike.

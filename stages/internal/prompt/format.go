@@ -23,7 +23,8 @@ const (
 
 // A replyFormat is the shape of a reply. With no schema, the reply is free text.
 type replyFormat struct {
-	schema []byte
+	schema   []byte
+	compiled *llm.Schema
 	// description puts the schema in words, for the prompt.
 	description string
 	// columns names the reply's fields, in order.
@@ -162,7 +163,7 @@ func formatOfSchema(source []byte) (replyFormat, error) {
 		return replyFormat{}, err
 	}
 	f := replyFormat{schema: compact.Bytes()}
-	if _, err := llm.CompileSchema(f.schema); err != nil {
+	if f.compiled, err = llm.CompileSchema(f.schema); err != nil {
 		return replyFormat{}, err
 	}
 	schema := gjson.ParseBytes(f.schema)
@@ -246,11 +247,10 @@ func (f replyFormat) read(reply stage.Reply) ([]any, error) {
 	return cells, nil
 }
 
-// lacksAllFields reports whether a valid reply has none of the format's fields.
-func (f replyFormat) lacksAllFields(reply stage.Reply) bool {
-	if f.schema == nil || f.singleCell {
-		return false
+// requireSomeField refuses a reply with none of the fields, which a schema that requires none lets through.
+func (f replyFormat) requireSomeField(reply stage.Reply) error {
+	if f.compiled.LacksAllFields(reply.JSON) {
+		return errors.New("it has none of the fields")
 	}
-	members := gjson.ParseBytes(reply.JSON).Map()
-	return !slices.ContainsFunc(f.columns, func(name string) bool { return members[name].Exists() })
+	return nil
 }

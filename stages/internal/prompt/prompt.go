@@ -18,7 +18,7 @@ import (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "prompt",
-		Version: 3,
+		Version: 4,
 		Summary: "Put each item or table row to a model, and get checked columns.",
 		Doc: "Gives each item a table with a row for each text, or for each row of a table, and for each sample: the columns kept, " +
 			"`sample` if there are several, the fields (or `reply`, if there are none) and `status`. A reply that cannot be used " +
@@ -150,6 +150,7 @@ func (p *Prompt) Probe(_ context.Context, files stage.Files) (stage.Facts, error
 // A compiledPrompt holds the parsed template, reply format and examples, which all tasks share.
 type compiledPrompt struct {
 	template *expr.Expr
+	usesText bool
 	questions
 	vars     map[string]any
 	examples []*example
@@ -161,8 +162,9 @@ func (p *Prompt) prepare(files stage.Files) (q compiledPrompt, err error) {
 	if q.template, err = p.readTemplate(files); err != nil {
 		return q, err
 	}
+	q.usesText = q.template.Uses("text")
 	switch {
-	case !q.template.Uses("text") && (p.Examples != "" || len(p.Divide) > 0):
+	case !q.usesText && (p.Examples != "" || len(p.Divide) > 0):
 		return q, errors.New("examples and divide need a prompt with ${text} in it")
 	case q.template.Uses(examplesVariable) && p.Examples == "":
 		return q, errors.New("the prompt has ${examples}, and the stage sets no examples")

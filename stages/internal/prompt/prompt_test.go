@@ -94,11 +94,21 @@ func TestAnEmptyCellIsNamed(t *testing.T) {
 	}
 }
 
-func TestAValidReplyWithNoFieldDrawsAWarning(t *testing.T) {
-	p := newPrompt(func(p *Prompt) { p.Schema = file(t, "s.json", `{"properties": {"x": {}}}`) })
-	for reply, warnings := range map[string]int{`{"answer": {"x": 1}}`: 1, `{"x": null}`: 0} {
-		if got := stagetest.RunWith(t, p, speech(), saying(reply)).Warnings; len(got) != warnings {
-			t.Errorf("%s: %q", reply, got)
+func TestAReplyWithNoFieldIsInvalid(t *testing.T) {
+	const (
+		optional = `{"properties": {"x": {}, "y": {}}}`
+		referred = `{"$ref": "#/$defs/a", "$defs": {"a": {"properties": {"x": {}}}}}`
+	)
+	for _, c := range []struct{ schema, reply, status string }{
+		{optional, `{}`, "invalid"}, {optional, `{"answer": {"x": 1}}`, "invalid"}, {optional, `3`, "invalid"},
+		{`{"properties": {"x": {}}, "required": ["x"]}`, `["x"]`, "invalid"}, {referred, `{}`, "invalid"},
+		{optional, `{"x": null}`, "ok"}, {optional, `{"y": 1}`, "ok"}, {referred, `{"x": 1}`, "ok"},
+		{`{"type": "object"}`, `{}`, "ok"}, {`{"type": "array"}`, `[]`, "ok"},
+	} {
+		p := newPrompt(func(p *Prompt) { p.Schema = file(t, "s.json", c.schema) })
+		got := stagetest.RunWith(t, p, speech(), saying(c.reply)).Table(stage.Main)
+		if status := got.Rows[0][got.Index(statusColumn)]; status != c.status {
+			t.Errorf("%+v: got %s", c, status)
 		}
 	}
 }

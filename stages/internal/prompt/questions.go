@@ -47,6 +47,9 @@ func (q questions) requests(base stage.Request, describe bool) (requests []stage
 	if q.asksWholeReply() {
 		whole := base
 		whole.Schema = json.RawMessage(q.schema)
+		if q.schema != nil {
+			whole.Check = q.requireSomeField
+		}
 		if describe && q.schema != nil {
 			whole.Prompt += "\n\n" + q.description
 		}
@@ -83,21 +86,14 @@ func (q questions) readRow(replies []stage.Reply) (cells []any, err error) {
 	return append(cells, string(status)), nil
 }
 
-// warn tells the user about replies that could not be used, that hold no field, or that fell outside a scale.
+// warn tells the user about replies that could not be used, or that fell outside a scale.
 func (q questions) warn(t stage.Task, replies []stage.Reply) {
 	stage.WarnUnusable(t, replies)
-	empty, byScale := 0, make([][]stage.Reply, len(q.scales))
+	byScale := make([][]stage.Reply, len(q.scales))
 	for row := range slices.Chunk(replies, q.callsPerRow()) {
-		if q.asksWholeReply() && row[0].Usable() && q.lacksAllFields(row[0]) {
-			empty++
-		}
 		for i, reply := range row[len(row)-len(q.scales):] {
 			byScale[i] = append(byScale[i], reply)
 		}
-	}
-	if empty > 0 {
-		t.Warn(`%d of %d replies hold none of the fields, which the schema allows; list them in its "required"`, empty,
-			len(replies)/q.callsPerRow())
 	}
 	for i, s := range q.scales {
 		s.warnIfOutside(t, byScale[i])

@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,8 +16,8 @@ import (
 func (p *Prompt) requests(
 	t stage.Task, q compiledPrompt, item stage.Item, rows *stage.Table,
 ) (requests []stage.Request, parts []int, err error) {
-	texts, usesText := make([]string, len(rows.Rows)), q.template.Uses("text")
-	if usesText && len(rows.Rows) > 0 {
+	texts := make([]string, len(rows.Rows))
+	if q.usesText && len(rows.Rows) > 0 {
 		if texts, err = rows.Strings(p.Column); err != nil {
 			return nil, nil, fmt.Errorf("the prompt uses text, and %w: set column", err)
 		}
@@ -29,12 +30,17 @@ func (p *Prompt) requests(
 	shape := expr.NewShape("column", rows.Columns)
 	dummyPrompt := sync.OnceValue(func() string { return p.renderForDummyRow(q, item, shape, len(rows.Columns)) })
 	for r, cells := range rows.Rows {
-		if usesText && strings.TrimSpace(texts[r]) == "" {
+		if q.usesText && strings.TrimSpace(texts[r]) == "" {
 			continue
 		}
 		examples := p.formatExamples(q.examples, item.ID, texts[r], vectors[r])
 		prompts, err := p.prompts(q, texts[r], func(text string) (string, error) {
-			prompt, err := q.render(expr.Vars{"text": text, "labels": item.Labels, "row": shape.Row(cells)}, examples)
+			row := cells
+			if text != texts[r] { // a part stands for the text in the row too
+				row = slices.Clone(cells)
+				row[rows.Index(p.Column)] = text
+			}
+			prompt, err := q.render(expr.Vars{"text": text, "labels": item.Labels, "row": shape.Row(row)}, examples)
 			if err != nil {
 				err = addAdvice(err, q.template, item, rows, r)
 			}
@@ -81,15 +87,5 @@ func (p *Prompt) prompts(q compiledPrompt, text string, render func(text string)
 	if len(p.Divide) == 0 {
 		return []string{whole}, nil
 	}
-	limit, err := p.partBytes(q.contextTokens, max(0, len(whole)-len(text))+len(p.System)+len(q.description))
-	if err != nil {
-		return nil, err
-	}
-	prompts := divide(text, limit)
-	for i, part := range prompts {
-		if prompts[i], err = render(part); err != nil {
-			return nil, err
-		}
-	}
-	return prompts, nil
+	return p.dividePrompt(q, text, whole, render)
 }

@@ -16,7 +16,7 @@ import (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "rate",
-		Version: 2,
+		Version: 3,
 		Summary: "Rate the suspense of each segment.",
 		Doc: "Gives each story a table with a row for each segment. Every rater gives `segment`, `start`, `end`, `position` " +
 			"and `suspense`. The rater `builtin` has a second result, `words`, with the words that moved each rating. " +
