@@ -20,8 +20,8 @@ import (
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/engine/stage/stagetest"
-	"github.com/flow/flow/internal/content"
 	"github.com/flow/flow/internal/chart"
+	"github.com/flow/flow/internal/content"
 )
 
 var (
