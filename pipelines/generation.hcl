@@ -6,7 +6,10 @@ model "writer" {
   provider = "llama"
   name     = "HuggingFaceTB/SmolLM3-3B"
   context  = 4096
-  timeout  = 1800
+  timeout  = 3600
+
+  # A server on a CPU writes more tokens a second for several calls at once.
+  concurrency = 8
 }
 
 variable "premises" {
