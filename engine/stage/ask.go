@@ -23,6 +23,8 @@ type Models interface {
 	Embed(m Model, texts ...string) ([][]float32, error)
 	// Scorer returns a language model that runs inside flow, on this task's CPU slots.
 	Scorer(Model) (Scorer, error)
+	// Classifier returns a model with a trained head that runs inside flow, on this task's CPU slots.
+	Classifier(Model) (Classifier, error)
 	// Train returns the recorded adapter (fine-tuned weights) for a training job. If none is recorded, it runs the
 	// job on this task's CPU slot and records the adapter.
 	Train(Training) ([]byte, error)

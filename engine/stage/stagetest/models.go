@@ -34,6 +34,8 @@ type Script struct {
 	Answer  func(stage.Request) stage.Reply
 	Vector  func(text string) []float32
 	Scores  stage.Scorer
+	// Labeller supplies the result of Classifier.
+	Labeller stage.Classifier
 	// Trained, if set, is called in place of Training.Run.
 	Trained func(stage.Training) []byte
 
@@ -118,6 +120,14 @@ func (s *Script) Scorer(stage.Model) (stage.Scorer, error) {
 		return nil, errors.New("the test gave no scorer")
 	}
 	return s.Scores, nil
+}
+
+// Classifier implements stage.Models.
+func (s *Script) Classifier(stage.Model) (stage.Classifier, error) {
+	if s.Labeller == nil {
+		return nil, errors.New("the test gave no classifier")
+	}
+	return s.Labeller, nil
 }
 
 // Train implements stage.Models.

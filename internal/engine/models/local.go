@@ -2,8 +2,6 @@ package models
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -17,9 +15,6 @@ import (
 	"github.com/flow/flow/internal/neural/token"
 )
 
-// embedBytes is about how much text is embedded before its vectors are saved.
-const embedBytes = 256 << 10
-
 // A LocalTask is the part of a stage.Task that a local model uses.
 type LocalTask interface {
 	neural.Work
@@ -31,6 +26,9 @@ type localModel struct {
 	source  *neural.Source
 	scorer  lazy[*neural.Scorer]
 	encoder lazy[*neural.Encoder]
+
+	classifier lazy[*neural.Classifier]
+	batches    sharedBatches
 }
 
 // A lazy is a value that is opened on first use. Opening is tried again after a failure, since the failure may have
@@ -82,7 +80,9 @@ func (l *localModel) memoName() string {
 	return name
 }
 
-func (l *localModel) close() error { return errors.Join(l.scorer.close(), l.encoder.close()) }
+func (l *localModel) close() error {
+	return errors.Join(l.scorer.close(), l.encoder.close(), l.classifier.close())
+}
 
 // haltOnLocalError stops the run if the model cannot be opened or loaded, since every item would fail alike.
 func (s *Session) haltOnLocalError(m *model, err error) error {
@@ -92,16 +92,25 @@ func (s *Session) haltOnLocalError(m *model, err error) error {
 	return m.halt(err)
 }
 
-// Scorer implements stage.Models.
-func (s *Session) Scorer(handle stage.Model) (stage.Scorer, error) {
+// localModel returns the model for a job that only the provider "local" can do.
+func (s *Session) localModel(handle stage.Model, job string) (*model, error) {
 	m, err := s.model(handle)
 	switch {
 	case err != nil:
 		return nil, err
 	case m.local == nil:
-		return nil, m.halt(fmt.Errorf(`scoring text needs the provider "local", not %q`, m.config.Provider))
+		return nil, m.halt(fmt.Errorf(`%s needs the provider "local", not %q`, job, m.config.Provider))
 	case s.client.options.DryRun:
 		return nil, calls.ErrNotRecorded
+	}
+	return m, nil
+}
+
+// Scorer implements stage.Models.
+func (s *Session) Scorer(handle stage.Model) (stage.Scorer, error) {
+	m, err := s.localModel(handle, "scoring text")
+	if err != nil {
+		return nil, err
 	}
 	opened, err := m.local.scorer.get(func() (*neural.Scorer, error) { return neural.OpenScorer(s.ctx, m.local.source) })
 	if err != nil {
@@ -142,54 +151,11 @@ func (s scorer) Score(ids []int32, from int) ([]float32, error) {
 	return s.opened.Score(s.session.ctx, s.session.Task, ids, from)
 }
 
-var errNotMemoized = errors.New("not memoized")
-
-// embedLocal keeps each text's vector as a memo, and computes those that are missing together.
 func (s *Session) embedLocal(m *model, texts []string) ([][]float32, error) {
 	if s.client.options.DryRun {
 		return nil, calls.ErrNotRecorded
 	}
-	vectors := make([][]float32, len(texts))
-	memo := func(i int, compute func() (stage.Value, error)) error {
-		digest := sha256.Sum256([]byte(texts[i]))
-		value, err := s.Task.Memo([]any{
-			"embed 2", m.local.memoName(), m.config.Context, hex.EncodeToString(digest[:]),
-		}, compute)
-		if err != nil {
-			return err
-		}
-		data, err := value.Bytes()
-		vectors[i] = calls.UnpackVector(data)
-		return err
-	}
-	var missing []int
-	var batch []string
-	bytes := 0
-	for i, text := range texts {
-		err := memo(i, func() (stage.Value, error) { return stage.Value{}, errNotMemoized })
-		if errors.Is(err, errNotMemoized) {
-			missing, batch, bytes = append(missing, i), append(batch, text), bytes+len(text)
-		} else if err != nil {
-			return nil, err
-		}
-		if len(batch) == 0 || (bytes < embedBytes && i < len(texts)-1) {
-			continue
-		}
-		s.Task.Progress(i+1-len(batch), len(texts), "texts")
-		computed, err := s.encode(m, batch)
-		if err != nil {
-			return nil, err
-		}
-		for j, vector := range computed {
-			if err := memo(missing[j], func() (stage.Value, error) {
-				return stage.FromBytes(calls.PackVector(vector)), nil
-			}); err != nil {
-				return nil, err
-			}
-		}
-		missing, batch, bytes = nil, nil, 0
-	}
-	return vectors, nil
+	return s.localVectors(m, "embed 2", texts, func(texts []string) ([][]float32, error) { return s.encode(m, texts) })
 }
 
 func (s *Session) encode(m *model, texts []string) ([][]float32, error) {

@@ -41,6 +41,7 @@ var errNoModel = errors.New("the stage was given no model")
 
 func (noModels) Ask(stage.Model, ...stage.Request) ([]stage.Reply, error) { return nil, errNoModel }
 func (noModels) Embed(stage.Model, ...string) ([][]float32, error)        { return nil, errNoModel }
+func (noModels) Classifier(stage.Model) (stage.Classifier, error)         { return nil, errNoModel }
 func (noModels) Scorer(stage.Model) (stage.Scorer, error)                 { return nil, errNoModel }
 func (noModels) Train(stage.Training) ([]byte, error)                     { return nil, errNoModel }
 func (noModels) Model(stage.Model) *stage.ModelConfig                     { return nil }

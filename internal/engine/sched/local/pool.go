@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/internal/engine/task"
 )
 
@@ -62,10 +63,16 @@ func (p *Pool) queueOf(s *task.StageContext) *queue {
 		return p.queues[i]
 	}
 	q := &queue{stage: s, need: p.machine.needOf(s.Node), maxStarted: p.machine.Slots + maxWaitingOnServers(s)}
+	if slices.ContainsFunc(s.Node.Models, lang.ModelUse.IsLocal) {
+		q.maxStarted += p.machine.Slots * maxSharingLocalModel
+	}
 	p.queues = append(p.queues, q)
 	slices.SortStableFunc(p.queues, func(a, b *queue) int { return b.stage.Depth - a.stage.Depth })
 	return q
 }
+
+// maxSharingLocalModel is how many tasks with short texts may wait, for each slot, to go through a local model together.
+const maxSharingLocalModel = 64
 
 // maxBatched is how many tasks may wait on a provider's batch at once.
 const maxBatched = 10_000
