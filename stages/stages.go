@@ -6,6 +6,7 @@ import (
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/stages/internal/agree"
 	"github.com/flow/flow/stages/internal/battery"
+	"github.com/flow/flow/stages/internal/classify"
 	"github.com/flow/flow/stages/internal/cluster"
 	"github.com/flow/flow/stages/internal/compare"
 	"github.com/flow/flow/stages/internal/curve"
@@ -41,6 +42,7 @@ func Builtin() []stage.Kind {
 		prompt.Kind(),
 		vote.Kind(),
 		embed.Kind(),
+		classify.Kind(),
 		eipe.ExtractKind(),
 		eipe.LearnKind(),
 		eipe.InferKind(),

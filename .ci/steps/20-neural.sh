@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Local models: real weights against Hugging Face's numbers, the example, and the NEON kernels under emulation.
+# Local models: real weights against Hugging Face's numbers, the examples, and the NEON kernels under emulation.
 work=$(mktemp -d)
 trap 'wait; rm -rf "$work"' EXIT
 
@@ -18,4 +18,13 @@ head -n 9 corpus/starter/the-far-buoy.txt >"$work/texts/story.txt"
 bin/flow run "$work/neural.hcl"
 test "$(wc -l <"$work/out/surprisal.csv")" = 11
 test "$(wc -l <"$work/out/embeddings.jsonl")" = 10
+
+mkdir "$work/documents"
+cp "$FLOW_SHARED/examples/classify.hcl" "$work"
+echo 'A wonderful, moving book.' >"$work/documents/good.txt"
+echo '<p>A dull and tedious mess.</p>' >"$work/documents/bad.html"
+bin/flow run "$work/classify.hcl"
+grep -q 'label,p_negative,p_positive$' "$work/out/tone.csv"
+grep -q '^bad,.*NEGATIVE,0\.99' "$work/out/tone.csv"
+grep -q '^good,.*POSITIVE,.*,0\.99' "$work/out/tone.csv"
 wait "$neon"

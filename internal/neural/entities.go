@@ -20,6 +20,10 @@ type Entity struct {
 	Probability float32
 }
 
+// longTextTokens is how much of a long text is searched for entities at once. Such models are mostly trained on
+// sentences, and they miss more names in their longest windows.
+const longTextTokens = 126
+
 // A tag is the likeliest label of a token.
 type tag struct {
 	label       string
@@ -44,6 +48,7 @@ func (m *Classifier) Entities(ctx context.Context, work Work, texts []string) ([
 		tokens[i] = m.Tokenizer.Encode(text)
 		room, margin := m.maxTextTokens(), 0
 		if len(tokens[i]) > room {
+			room = min(room, longTextTokens)
 			margin = room / 16
 		}
 		for _, kept := range divide(tokens[i], room-2*margin) {
