@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flow/flow/cmd/flow/internal/web/view"
 	"github.com/flow/flow/internal/engine/history"
@@ -52,7 +53,8 @@ func (v *View) segmenterOf(s *history.StageRun) *history.StageRun {
 	return s
 }
 
-// measuresOf lists the measures of a stage's segments: ratings, surprisal, and any column that a curve stage reads.
+// measuresOf lists the measures of a stage's segments: ratings, surprisal, a classifier's numbers, and any column that
+// a curve stage reads.
 func (v *View) measuresOf(segmenter *history.StageRun) []measure {
 	return view.Cached(v.View, "measures "+v.RunDigest.String()+segmenter.Name, func() (all []measure, _ int64) {
 		bins := 40
@@ -77,6 +79,14 @@ func (v *View) measuresOf(segmenter *history.StageRun) []measure {
 					if r.Role == "ratings" && !slices.Contains(notMeasures, column) || column == "mod_surprisal_mean" {
 						add(r, column, bins)
 					}
+				}
+			}
+		}
+		for _, r := range v.ResultsWithRole("labels") {
+			for _, column := range v.Columns(r) {
+				prefix, _, _ := strings.Cut(column, "_")
+				if (prefix == "p" || prefix == "score") && v.segmenterOf(r.Stage) == segmenter {
+					add(r, column, bins)
 				}
 			}
 		}

@@ -33,6 +33,8 @@ type storyData struct {
 	Words   int       `json:"words"`
 	Schemes []*scheme `json:"schemes"`
 	Series  []*series `json:"series"`
+	// Characters holds the characters that are named most often.
+	Characters []*presence `json:"characters"`
 }
 
 // A scheme is one way of splitting the text into segments.
@@ -128,10 +130,12 @@ func (v *View) addStory(s *story) {
 	r := v.storyData(s, len(words))
 	if len(r.Series) == 0 {
 		v.add("story-heading", heading)
+		v.add("presences", r.Characters)
 		v.AddProse(body)
 	} else {
 		v.addTextAndCurves(s, heading, body, words, r)
 	}
+	v.addCharacters(s)
 	v.addStoryDetails(s, len(words))
 }
 
@@ -168,7 +172,7 @@ func (v *View) byline(s *story) (all []view.Phrase) {
 }
 
 func (v *View) storyData(s *story, words int) (r storyData) {
-	r.Words = words
+	r.Words, r.Characters = words, v.presences(s, words)
 	for _, segmenter := range s.segmenters {
 		name, segments := describeScheme(segmenter), v.ItemTable(view.FindRole(segmenter, "segments"), s.id)
 		for _, m := range v.measuresOf(segmenter) {
@@ -303,8 +307,8 @@ func (v *View) addTextAndCurves(s *story, heading any, body string, words []text
 	v.add("reader", map[string]any{
 		"Text": markUp(body, words, r.Schemes, marks, lexicons), "Lexicons": lexicons, "Data": template.JS(data),
 		"Title": s.title(), "Measures": measures, "Schemes": r.Schemes, "First": first, "Language": s.labels["language"],
-		"Heading": heading,
-		"Chart":   positionChart(first.Measure, first.Range).line(measuredClass, positions(len(first.Curves[1])), first.Curves[1]),
+		"Heading": heading, "Characters": r.Characters,
+		"Chart": positionChart(first.Measure, first.Range).line(measuredClass, positions(len(first.Curves[1])), first.Curves[1]),
 	})
 }
 

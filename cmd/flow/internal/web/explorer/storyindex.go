@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flow/flow/cmd/flow/internal/web/view"
+	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/store"
@@ -18,7 +19,7 @@ func (v *View) HasStories(generated bool) bool {
 	return slices.ContainsFunc(v.storyIndex().stories, func(s *story) bool { return s.generated() == generated })
 }
 
-// A story is a text that the pipeline split into segments, or that a model wrote.
+// A story is a text that the pipeline split into segments or searched for characters, or that a model wrote.
 type story struct {
 	// slug identifies the story in URLs. The id cannot, because two different texts may share an id.
 	id, slug string
@@ -61,7 +62,8 @@ func (index *storyIndex) add(from view.StageResult, it item.Item) *story {
 	return s
 }
 
-// storyIndex finds the run's stories: the inputs of its segment stages, and the texts that its models wrote.
+// storyIndex finds the run's stories: the inputs of its segment stages, the texts whose characters it found, and the
+// texts that its models wrote.
 func (v *View) storyIndex() *storyIndex {
 	return view.Cached(v.View, "library "+v.RunDigest.String(), func() (*storyIndex, int64) {
 		index := &storyIndex{bySlug: map[string]*story{}, byDigest: map[store.Digest]*story{}}
@@ -82,6 +84,14 @@ func (v *View) storyIndex() *storyIndex {
 				}
 				known[key].segmenters = append(known[key].segmenters, segmenter.Stage)
 				maps.Copy(known[key].labels, it.Labels)
+			}
+		}
+		for _, characters := range v.ResultsWithRole("characters") {
+			texts := v.Input(characters.Stage, "input")
+			for _, it := range v.Items(texts) {
+				if it.Ref.Type == stage.BytesType && index.byDigest[it.Ref.Digest] == nil {
+					maps.Copy(index.add(texts, it).labels, it.Labels)
+				}
 			}
 		}
 		writers, segmented := map[store.Digest]*story{}, maps.Clone(index.byDigest)

@@ -11,7 +11,7 @@
 
   /** @param {string} selector */
   const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
-  /** @type {{words: number, schemes: Scheme[], series: Series[]}} */
+  /** @type {{words: number, schemes: Scheme[], series: Series[], characters: {name: string, words: number[]}[]}} */
   const reading = JSON.parse(find("#reading").textContent ?? "");
   const form = /** @type {HTMLFormElement} */ (find(".controls"));
   /** @param {string} name */
@@ -20,6 +20,7 @@
   const curve = find("#curve");
   const text = find("#text");
   const spans = [...text.querySelectorAll("span")];
+  const presences = document.querySelectorAll(".presences li");
   const firstWords = spans.map((span) => Number(span.dataset.w));
 
   let series = reading.series[0];
@@ -73,8 +74,12 @@
     for (const span of lit) span.classList.remove("here");
     lit = spans.filter((_, n) => start <= firstWords[n] && firstWords[n] < end);
     for (const span of lit) span.classList.add("here");
-    find("#passage").setAttribute("x", `${(100 * start) / reading.words}%`);
-    find("#passage").setAttribute("width", `${Math.max(0.4, (100 * (end - start)) / reading.words)}%`);
+    for (const band of document.querySelectorAll("#passage, .presences rect")) {
+      band.setAttribute("x", `${(100 * start) / reading.words}%`);
+      band.setAttribute("width", `${Math.max(0.4, (100 * (end - start)) / reading.words)}%`);
+    }
+    const present = reading.characters.filter(({ words }) => words.some((at) => start <= at && at < end));
+    presences.forEach((row, n) => row.classList.toggle("present", present.includes(reading.characters[n])));
     find("#dot").setAttribute("d", dot(i));
     const value = series.values[i];
     const rated = value === null ? "not rated" : `${series.measure.split(" from ")[0]} ${Number(value.toPrecision(3))}`;
@@ -82,7 +87,7 @@
     find("#readout").replaceChildren(element("strong", rated), ` · ${place}`);
     find("#remarks").replaceChildren(...(series.remarks ?? []).flatMap(({ term, texts }) => (texts[i] ? [element("dt", term), element("dd", texts[i])] : [])));
     curve.setAttribute("aria-valuenow", String(i + 1));
-    curve.setAttribute("aria-valuetext", `${rated}, ${place}`);
+    curve.setAttribute("aria-valuetext", [rated, place, ...present.map(({ name }) => name)].join(", "));
   };
 
   /** @param {number} at */
