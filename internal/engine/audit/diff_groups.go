@@ -235,7 +235,7 @@ func relabelledItem(was, now *LockedResult) string {
 // nearGroups returns the groups of a run's result that differ from the lock's, but whose floats are close to the
 // lock's summary of them.
 func nearGroups(was, now *LockedResult, tolerance Tolerance) (near groupSet) {
-	if now.Groups == nil {
+	if now.Groups == nil || !slices.ContainsFunc(was.Groups, func(g Group) bool { return g.Floats != nil }) {
 		return near
 	}
 	wanted := func(g int) bool { return was.Groups[g].Floats != nil && was.Groups[g].Values != now.Groups[g].Values }
