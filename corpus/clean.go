@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/flow/flow/internal/text"
 )
 
 const (
@@ -103,8 +105,7 @@ func joinsWithoutSpace(line, next string) bool {
 		return isWordRune(lastRune(stem)) && isWordRune(firstRune(next)) && word != "and" && word != "or"
 	}
 	unspaced := func(r rune) bool {
-		return r >= '、' && (r <= '〟' || '！' <= r && r <= '～' ||
-			unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana))
+		return r >= '、' && (r <= '〟' || '！' <= r && r <= '～' || text.IsIdeograph(r))
 	}
 	return unspaced(lastRune(line)) && unspaced(firstRune(next))
 }

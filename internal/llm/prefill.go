@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/flow/flow/internal/text"
 )
 
 // WithInstructions returns the chat for a provider that cannot prefill a reply. The last message then states the
@@ -58,6 +60,4 @@ func AfterPrefill(prefill, content string, instructed bool) string {
 }
 
 // spacesWords reports whether a character's script puts spaces between words.
-func spacesWords(r rune) bool {
-	return !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
-}
+func spacesWords(r rune) bool { return !text.IsUnspaced(r) }

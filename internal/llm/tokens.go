@@ -2,8 +2,9 @@ package llm
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/flow/flow/internal/text"
 )
 
 // What a chat template adds, in tokens: to each turn, and at most to a whole request.
@@ -68,13 +69,13 @@ func (c Chat) SeemsCut(counted int) bool {
 	if counted < smallestContext {
 		return false
 	}
-	words := c.sum(func(text string) (count int) {
-		for range strings.FieldsSeq(text) {
+	words := c.sum(func(part string) (count int) {
+		for range strings.FieldsSeq(part) {
 			count++
 		}
 		unspaced := 0
-		for _, r := range text {
-			if r >= utf8.RuneSelf && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) {
+		for _, r := range part {
+			if text.IsIdeograph(r) {
 				unspaced++
 			}
 		}

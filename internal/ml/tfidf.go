@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/flow/flow/internal/stats"
+	"github.com/flow/flow/internal/text"
 )
 
 // TFIDF is the Encoder for texts. It uses sublinear term frequency, 1 + ln(count), and smoothed inverse document
@@ -58,10 +59,10 @@ func NewTFIDF(texts []string, minTexts int) *TFIDF {
 
 // eachWord finds runs of two or more letters, digits or underscores. Chinese and Japanese have no
 // spaces, so each of their characters is a word.
-func eachWord(text string, found func(string)) {
+func eachWord(passage string, found func(string)) {
 	start, length := 0, 0
-	for i, r := range text + " " {
-		alone := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+	for i, r := range passage + " " {
+		alone := text.IsIdeograph(r)
 		if !alone && (unicode.IsLetter(r) || unicode.IsNumber(r) || r == '_' ||
 			r > unicode.MaxLatin1 && unicode.IsMark(r)) {
 			length++
@@ -71,7 +72,7 @@ func eachWord(text string, found func(string)) {
 			continue
 		}
 		if length > 1 {
-			found(text[start:i])
+			found(passage[start:i])
 		}
 		length = 0
 		if alone {

@@ -110,7 +110,7 @@ func detectByScript(text string) Language {
 			}
 		case unicode.Is(unicode.Han, r):
 			han++
-		case isIdeograph(r):
+		case IsIdeograph(r):
 			kana++
 		default:
 			otherScripts++

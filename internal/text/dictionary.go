@@ -182,7 +182,7 @@ func (d *Dictionary) entryFor(word string, entries map[string]int) (entry int, o
 	phrase := phraseOf(word)
 	if !strings.ContainsFunc(word, unicode.IsLetter) || strings.ContainsFunc(word, isNotInWords) ||
 		!isAlphanumeric(firstRune(word)) && !isClitic(word) || strings.HasSuffix(word, "-") ||
-		len(phrase) > maxTablePhrase || isPrefix && len(phrase) > 1 && !isIdeograph(lastRune(word)) {
+		len(phrase) > maxTablePhrase || isPrefix && len(phrase) > 1 && !IsIdeograph(lastRune(word)) {
 		return 0, false
 	}
 	isPrefix = isPrefix && len(phrase) == 1

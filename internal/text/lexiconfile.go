@@ -111,7 +111,7 @@ func (l *Lexicon) addEntry(entry string) error {
 	switch {
 	case !strings.ContainsFunc(entry, unicode.IsLetter):
 		return errors.New("is no word: list only words and phrases, or give each one a line with its score")
-	case len(phrase) > maxTablePhrase || len(phrase) > maxPhrase && !isIdeograph(firstRune(entry)):
+	case len(phrase) > maxTablePhrase || len(phrase) > maxPhrase && !IsIdeograph(firstRune(entry)):
 		return fmt.Errorf("is over %d words long: put a comma or a line end between entries", maxPhrase)
 	case strings.Contains(entry, "*") || isPrefix && len(phrase) > 1:
 		return errors.New(`has a misplaced "*", which may only end a single word`)

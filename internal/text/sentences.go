@@ -70,7 +70,7 @@ func (l Language) endsSentence(word, next, rest string) bool {
 	switch first := firstRune(opening); {
 	case opening == "" || unicode.IsLower(first) && !isWideStop(mark):
 		return false
-	case isWideStop(mark) || isIdeograph(first):
+	case isWideStop(mark) || IsIdeograph(first):
 		return endsUnspacedSentence(bare, len(bare) < len(word), rest)
 	case mark != '.' || strings.HasSuffix(bare, ".."):
 		return true

@@ -52,7 +52,7 @@ func Tokens(text string) []Token {
 func wordEnd(text string, start int) int {
 	previous, size := utf8.DecodeRuneInString(text[start:])
 	end := start + size
-	for end < len(text) && !isIdeograph(previous) {
+	for end < len(text) && !IsIdeograph(previous) {
 		r, size := utf8.DecodeRuneInString(text[end:])
 		if !continuesWord(previous, r, text[end+size:]) {
 			break
@@ -69,7 +69,7 @@ func continuesWord(previous, r rune, rest string) bool {
 	case r == '.' || r == ',':
 		return unicode.IsDigit(previous) && unicode.IsDigit(firstRune(rest))
 	}
-	return isAlphanumeric(r) && !isIdeograph(r) || r == softHyphen || r >= 0x300 && unicode.IsMark(r)
+	return isAlphanumeric(r) && !IsIdeograph(r) || r == softHyphen || r >= 0x300 && unicode.IsMark(r)
 }
 
 func appendWord(tokens []Token, text string, word Span) []Token {

@@ -8,6 +8,15 @@ import (
 
 // This file has the rules for Chinese and Japanese, which have neither spaces nor capitals.
 
+// IsIdeograph reports whether r is a Chinese or Japanese character, kana included. Each one counts as a word.
+func IsIdeograph(r rune) bool {
+	return r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
+// IsUnspaced reports whether r is of a script that puts no spaces between words. Thai is one, but it is an alphabet,
+// so code that counts words asks IsIdeograph instead.
+func IsUnspaced(r rune) bool { return IsIdeograph(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Thai, r) }
+
 // isWideStop reports whether r is a Chinese or Japanese mark that ends a sentence.
 func isWideStop(r rune) bool { return r == '。' || r == '！' || r == '？' || r == '｡' }
 

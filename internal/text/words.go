@@ -51,12 +51,12 @@ func Words(text string) []Span {
 			if !isAlphanumeric(r) {
 				continue
 			}
-			if lettersEnd > 0 && (ideographic || isIdeograph(r) || strings.ContainsFunc(text[lettersEnd:i], isWideStop)) {
+			if lettersEnd > 0 && (ideographic || IsIdeograph(r) || strings.ContainsFunc(text[lettersEnd:i], isWideStop)) {
 				cut := lettersEnd + openingMarks(text[lettersEnd:i])
 				finish(cut)
 				start = cut
 			}
-			lettersEnd, ideographic = i+utf8.RuneLen(r), isIdeograph(r)
+			lettersEnd, ideographic = i+utf8.RuneLen(r), IsIdeograph(r)
 		}
 	}
 	if start >= 0 {
@@ -126,10 +126,6 @@ const (
 func isSpace(r rune) bool { return unicode.IsSpace(r) || r == byteOrderMark }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-func isIdeograph(r rune) bool {
-	return r >= 0x2e80 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
-}
 
 func isASCII(s string) bool {
 	for i := range len(s) {

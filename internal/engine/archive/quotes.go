@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/flow/flow/internal/text"
 )
 
 // A quote is quoteWords consecutive words of a text. A shorter text is quoted only as a whole, and only if it has at
@@ -50,7 +52,7 @@ func readRune(text io.RuneScanner) (rune, error) {
 // scanWords calls visit with each word of a text in lower case, until visit returns false. It skips what file formats
 // put between words: punctuation, numbers and escapes such as \n. In scripts that have no spaces, each character is a
 // word.
-func scanWords(text io.RuneScanner, visit func(word []byte) bool) error {
+func scanWords(source io.RuneScanner, visit func(word []byte) bool) error {
 	var word []byte
 	end := func() bool {
 		more := len(word) == 0 || visit(word)
@@ -58,7 +60,7 @@ func scanWords(text io.RuneScanner, visit func(word []byte) bool) error {
 		return more
 	}
 	for before := ' '; ; {
-		r, err := readRune(text)
+		r, err := readRune(source)
 		if errors.Is(err, io.EOF) {
 			end()
 			return nil
@@ -66,7 +68,7 @@ func scanWords(text io.RuneScanner, visit func(word []byte) bool) error {
 			return err
 		}
 		letter := unicode.In(r, unicode.Letter, unicode.Mark) && (before != '\\' || !strings.ContainsRune("nrt", r))
-		alone := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+		alone := text.IsUnspaced(r)
 		if (!letter || alone) && !end() {
 			return nil
 		}
