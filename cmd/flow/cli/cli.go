@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flow/flow/cmd/flow/internal/console"
+	_ "github.com/flow/flow/cmd/flow/internal/heap" // tunes the garbage collector
 	"github.com/flow/flow/engine"
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/engine/lang"
@@ -54,7 +55,6 @@ type app struct {
 // Main runs the command that os.Args name, with the built-in kinds and these, and exits.
 func Main(kinds ...stage.Kind) {
 	a := &app{kinds: append(stages.Builtin(), kinds...), out: console.Open(os.Stdout), err: console.Open(os.Stderr)}
-	tuneGC()
 	os.Exit(a.main())
 }
 

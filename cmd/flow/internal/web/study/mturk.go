@@ -18,10 +18,9 @@ const (
 	previewID = "ASSIGNMENT_ID_NOT_AVAILABLE"
 )
 
-var (
-	turkServers  = []string{"https://www.mturk.com", "https://workersandbox.mturk.com"}
-	assignmentID = regexp.MustCompile(`^\w{1,64}$`)
-)
+var turkServers = []string{"https://www.mturk.com", "https://workersandbox.mturk.com"}
+
+func isAssignmentID(id string) bool { return regexp.MustCompile(`^\w{1,64}$`).MatchString(id) }
 
 // allowTurk lets Mechanical Turk, and no other site, frame the pages and receive a form from them.
 func allowTurk(next http.Handler) http.Handler {
@@ -43,5 +42,5 @@ func readAssignment(query url.Values) (a assignment, valid bool) {
 		return a, true
 	}
 	a = assignment{ID: query.Get("assignmentId"), Server: strings.TrimSuffix(query.Get("turkSubmitTo"), "/")}
-	return a, a.ID == previewID || assignmentID.MatchString(a.ID) && slices.Contains(turkServers, a.Server)
+	return a, a.ID == previewID || isAssignmentID(a.ID) && slices.Contains(turkServers, a.Server)
 }

@@ -1,0 +1,38 @@
+// Package heap tunes the garbage collector when it is imported. It leaves a user's GOGC alone.
+//
+// It imports only the standard library, so that Go initialises it before the libraries whose own initialisation fills
+// the heap.
+package heap
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// startGCPercent puts off the first collection until the heap has 8 MB. At Go's 4 MB, it would come during start-up.
+	startGCPercent = 200
+	// spareHeap is how much garbage may gather between collections, once the heap is larger than that.
+	spareHeap = 48 << 20
+	// leastGCPercent keeps the collector's share of the time bounded, however large the heap.
+	leastGCPercent = 25
+)
+
+func init() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(startGCPercent)
+		tuneAfterEachGC()
+	}
+}
+
+// tuneAfterEachGC lets a large heap grow by a quarter between collections, where Go would let it double.
+func tuneAfterEachGC() {
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		debug.SetGCPercent(max(leastGCPercent, int(100*spareHeap/max(live[0].Value.Uint64(), spareHeap))))
+		tuneAfterEachGC()
+	}, struct{}{})
+}
