@@ -27,14 +27,14 @@ stage "concat" "all" {
   label  = "measure"
 }
 
-stage "table" "present" {
-  input   = concat.all
-  filter  = row.value != null
-  columns = ["id", "measure", "position", "value"]
+# The curves stay separate items, whose labels tell the figure's interval which are chapters of one book.
+stage "select" "present" {
+  input = concat.all
+  where = count(rows[*].value) > 0
 }
 
 stage "plot" "curves" {
-  input = table.present
+  input = select.present
   type  = "curves"
   facet = "measure"
   title = "Every text's curve, and their mean"
