@@ -18,10 +18,13 @@ import (
 )
 
 func init() {
-	commands["shell-blocks"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		script := strings.Join(codeBlocks(ts.ReadFile(args[0]), "sh"), "")
-		ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(script), 0o666))
+	extract := func(language, separator string) func(*testscript.TestScript, bool, []string) {
+		return func(ts *testscript.TestScript, _ bool, args []string) {
+			code := strings.Join(codeBlocks(ts.ReadFile(args[0]), language), separator)
+			ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(code), 0o666))
+		}
 	}
+	commands["shell-blocks"], commands["hcl-blocks"] = extract("sh", ""), extract("hcl", "\n")
 }
 
 // manual returns each page's text by its path.
