@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/stages/internal/exec"
 	"github.com/flow/flow/stages/internal/feature"
 	"github.com/flow/flow/stages/internal/items"
+	"github.com/flow/flow/stages/internal/perturb"
 	"github.com/flow/flow/stages/internal/plot"
 	"github.com/flow/flow/stages/internal/predict"
 	"github.com/flow/flow/stages/internal/prompt"
@@ -38,6 +39,8 @@ func Builtin() []stage.Kind {
 		feature.Kind(),
 		rate.Kind(),
 		battery.Kind(),
+		perturb.Kind(),
+		perturb.SensitivityKind(),
 		trainrater.Kind(),
 		prompt.Kind(),
 		vote.Kind(),

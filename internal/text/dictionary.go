@@ -43,6 +43,9 @@ func (d *Dictionary) Weights(entry int) []Weight {
 	return d.weights[entry]
 }
 
+// Class returns the index in Classes of a class, however its name is typed, or -1.
+func (d *Dictionary) Class(typed string) int { return slices.Index(d.Classes, columnName(typed)) }
+
 // IsList reports whether the dictionary is a plain list of words.
 func (d *Dictionary) IsList() bool { return d.weights == nil }
 

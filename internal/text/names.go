@@ -9,7 +9,9 @@ import (
 // A Mention is one occurrence of a name: a run of proper nouns, with evidence from its neighbouring words. The
 // tagger finds proper nouns well but its entity labels are unreliable, so this file classifies names itself.
 type Mention struct {
+	// words are the name's folded words, without any title, and spans says where each stands in the passage.
 	words []string
+	spans []Span
 	// married is true after a title such as Mrs., to tell "Mrs. White" from "Mr. White".
 	married bool
 	// certain is false if the capital letter may be there only because the word starts a sentence. person, place and
@@ -75,7 +77,7 @@ func (c NameCues) mention(sentence []Token, start, end int) Mention {
 		m.person, name = 6, name[1:]
 	}
 	for _, token := range name {
-		m.words = append(m.words, token.Folded)
+		m.words, m.spans = append(m.words, token.Folded), append(m.spans, token.Span)
 	}
 	if m.person == 0 && len(name) > 1 && (c.Place.Has(name[0]) || c.Place.Has(name[len(name)-1])) {
 		m.place = 4
@@ -116,6 +118,8 @@ type Names struct {
 	// All counts every name, including those of ships and clubs, and those that could not be classified.
 	All             int
 	Persons, Places []string
+	// PersonWords are the words of the persons' names in the passage, without their titles.
+	PersonWords []Span
 }
 
 // SortNames classifies names with the evidence of the whole story, and returns each passage's persons and places.
@@ -139,6 +143,7 @@ func SortNames(passages [][]Mention) []Names {
 			names[i].All++
 			if evidence.isPerson() {
 				names[i].Persons = append(names[i].Persons, m.personKey(surnames))
+				names[i].PersonWords = append(names[i].PersonWords, m.spans...)
 			} else if evidence.place > 0 && 2*evidence.place >= evidence.thing {
 				names[i].Places = append(names[i].Places, m.full())
 			}

@@ -15,7 +15,9 @@ func IsIdeograph(r rune) bool {
 
 // IsUnspaced reports whether r is of a script that puts no spaces between words. Thai is one, but it is an alphabet,
 // so code that counts words asks IsIdeograph instead.
-func IsUnspaced(r rune) bool { return IsIdeograph(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Thai, r) }
+func IsUnspaced(r rune) bool {
+	return IsIdeograph(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Thai, r)
+}
 
 // isWideStop reports whether r is a Chinese or Japanese mark that ends a sentence.
 func isWideStop(r rune) bool { return r == '。' || r == '！' || r == '？' || r == '｡' }

@@ -3,7 +3,6 @@ package feature
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,7 +12,7 @@ import (
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/text"
-	"github.com/zeebo/blake3"
+	"github.com/flow/flow/internal/wordlist"
 )
 
 const (
@@ -90,14 +89,8 @@ func (f *Feature) Validate() error {
 
 // Probe implements stage.Prober. It keys the built-in lexicons that are in use.
 func (f *Feature) Probe(context.Context, stage.Files) (stage.Facts, error) {
-	facts := stage.Facts{Keyed: map[string]string{}}
-	for _, name := range text.LexiconNames() {
-		if f.Lexicons[name] == "" {
-			digest := blake3.Sum256([]byte(text.BuiltinLexiconSource(name)))
-			facts.Keyed["built-in lexicon "+name] = hex.EncodeToString(digest[:8])
-		}
-	}
-	return facts, nil
+	inUse := slices.DeleteFunc(text.LexiconNames(), func(name string) bool { return f.Lexicons[name] != "" })
+	return stage.Facts{Keyed: wordlist.BuiltinDigests(inUse...)}, nil
 }
 
 // Run implements stage.Stage.

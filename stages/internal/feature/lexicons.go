@@ -1,17 +1,15 @@
 package feature
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/engine/stage"
-	"github.com/flow/flow/internal/tabular"
 	"github.com/flow/flow/internal/text"
+	"github.com/flow/flow/internal/wordlist"
 )
 
 // wordLists are a stage's lexicons, parsed once for all of its tasks.
@@ -90,30 +88,7 @@ func parseFile[T any](files stage.Files, file stage.File, parse func([]byte) (*T
 	if err != nil {
 		return nil, err
 	}
-	format, _ := tabular.FormatOf(string(file))
-	if format == tabular.XLSX {
-		rows, _, err := tabular.Read(string(file), data, tabular.Options{})
-		if err != nil {
-			return nil, err
-		}
-		if data, err = tabular.Encode(tabular.TSV, rows, tabular.Style{}); err != nil {
-			return nil, err
-		}
-	}
-	if format == tabular.XLSX || format == tabular.CSV || format == tabular.TSV {
-		data = withoutLoneHeader(data)
-	}
-	parsed, err := parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return parsed, nil
-}
-
-// withoutLoneHeader blanks the header of a spreadsheet that has one column, so that "word" is not counted.
-func withoutLoneHeader(data []byte) []byte {
-	header := regexp.MustCompile(`^\x{feff}?"?(?i:word|term)s?"?\r?\n`).Find(data)
-	return data[len(bytes.TrimSuffix(header, []byte("\n"))):]
+	return wordlist.Parse(string(file), data, parse)
 }
 
 // englishNote names the user's lexicons that are English, for the warning about a text that is not.
