@@ -1,4 +1,5 @@
-# Four ways to ask one model for a story with a given curve of suspense. docs/steering.md explains the results.
+# Three ways to ask one model for a story with a given curve of suspense.
+# With the defaults, it replays a recorded run of SmolLM3-3B. docs/steering.md explains the results.
 
 # To repeat the comparison with a stronger model, change this block.
 model "writer" {
@@ -22,7 +23,7 @@ variable "trajectories" {
 
 variable "words" {
   description = "The length of a story."
-  default     = 540
+  default     = 405
 }
 
 variable "passages" {
@@ -31,30 +32,24 @@ variable "passages" {
 }
 
 variable "candidates" {
-  description = "Drafts of each passage, in the arms random and closed."
-  default     = 4
+  description = "Drafts of each passage, in the arm closed."
+  default     = 2
 }
 
-variable "steer_by" {
-  description = "The rater that steers: lexicon or builtin. The other one scores."
-  default     = "lexicon"
-
-  validation {
-    condition     = contains(["lexicon", "builtin"], var.steer_by)
-    error_message = "Steer by lexicon or builtin."
-  }
+variable "bins" {
+  description = "How many parts of each finished story the model rates."
+  default     = 15
 }
 
-variable "lexicon_scale" {
-  description = "The sums of the lexicon's four rates that stand for the levels 1 and 7."
-  type        = list(number)
-  default     = [-7, 25]
+variable "probabilities" {
+  description = "Rate and judge by the model's probabilities. Turn it off for a provider that gives none."
+  default     = true
 }
 
 variable "judged" {
-  description = "The arms whose coherence is judged against that of closed: any of instruction, levels and random."
+  description = "The arms whose coherence is judged against that of closed: instruction, levels or both."
   type        = list(string)
-  default     = ["instruction", "random"]
+  default     = ["instruction"]
 }
 
 variable "out" {
@@ -63,17 +58,9 @@ variable "out" {
 }
 
 locals {
-  score = var.steer_by == "lexicon" ? "suspense" : "composite"
-
   planned = {
-    levels = { candidates = 1, pick = "nearest", rater = null }
-    random = { candidates = var.candidates, pick = "random", rater = null }
-    closed = { candidates = var.candidates, pick = "nearest", rater = local.guides[var.steer_by].rater }
-  }
-
-  guides = {
-    lexicon = { rater = table.guide, scale = var.lexicon_scale }
-    builtin = { rater = rate.guide["builtin"], scale = [1, 7] }
+    levels = { candidates = 1, rater = null }
+    closed = { candidates = var.candidates, rater = rate.guide }
   }
 
   written = merge(
@@ -97,26 +84,14 @@ stage "label" "premises" {
 
 stage "argument" "draft" {}
 
-stage "feature" "draft" {
-  input = argument.draft
-}
-
+# With its usual memory of 300 words, it would still be rating the danger several passages later.
 stage "rate" "guide" {
-  for_each = toset(["lexicon", "builtin"])
-
-  input    = argument.draft
-  features = feature.draft
-  rater    = each.key
+  input        = argument.draft
+  rater        = "builtin"
+  memory_words = 1
 }
 
-# The composite is z-scored within a story, so it cannot rate a story that has only just begun.
-stage "table" "guide" {
-  input  = rate.guide["lexicon"]
-  gather = false
-  derive = { suspense = row.threat + row.action + row.uncertainty + row.arousal }
-}
-
-# The arms. The last three share their plans.
+# The arms. levels and closed share their plans, and differ only in that closed chooses among drafts.
 
 stage "generate" "instruction" {
   for_each = toset(var.trajectories)
@@ -136,6 +111,7 @@ stage "infer" "plan" {
   writer        = "none"
   words         = var.words
   passage_words = round(var.words / var.passages)
+  temperature   = 0.5
   attempts      = 5
 
   steer {
@@ -151,15 +127,13 @@ stage "infer" "arm" {
   words         = var.words
   passage_words = round(var.words / var.passages)
   memory        = false
-  temperature   = 0.9
   attempts      = 5
 
   steer {
-    curve      = each.value[1]
-    candidates = local.planned[each.value[0]].candidates
-    pick       = local.planned[each.value[0]].pick
-    rater      = local.planned[each.value[0]].rater
-    scale      = local.guides[var.steer_by].scale
+    curve         = each.value[1]
+    candidates    = local.planned[each.value[0]].candidates
+    rater         = local.planned[each.value[0]].rater
+    min_relevance = 0 # This check compares drafts, so it would act in only one arm.
   }
 }
 
@@ -188,14 +162,17 @@ stage "concat" "summaries" {
   label  = "arm"
 }
 
-# Shape.
+# Shape. The model rates each part alone, so it knows neither the part's place nor the curve that was asked for.
 
 module "fit" {
-  source  = "modules/fit.hcl"
-  texts   = concat.stories
-  targets = concat.targets
-  shown   = local.score
-  out     = var.out
+  source        = "modules/fit.hcl"
+  texts         = concat.stories
+  targets       = concat.targets
+  bins          = var.bins
+  rater         = "model"
+  model         = model.writer
+  probabilities = var.probabilities
+  out           = var.out
 }
 
 # What the closed loop gains in Pearson's r over each other arm, premise by premise.
@@ -204,7 +181,7 @@ stage "table" "gains" {
   pivot = { rows = ["measure", "trajectory", "premise"], columns = ["arm"], values = ["r"] }
 
   then {
-    unpivot = { columns = ["instruction", "levels", "random"], name = "over", value = "other" }
+    unpivot = { columns = ["instruction", "levels"], name = "over", value = "other" }
     derive  = { gain = row.closed - row.other }
     by      = ["measure", "trajectory", "over"]
     summarise = {
@@ -212,27 +189,6 @@ stage "table" "gains" {
       gain      = mean(rows[*].gain)
       gain_low  = mean(rows[*].gain) - margin(rows[*].gain)
       gain_high = mean(rows[*].gain) + margin(rows[*].gain)
-    }
-  }
-}
-
-# The correlation, within a story, between the measure that scores and the one that steers.
-stage "table" "independence" {
-  input = module.fit.curves
-  pivot = { rows = ["id", "arm", "position"], columns = ["measure"], values = ["measured"] }
-
-  then {
-    by        = ["id", "arm"]
-    summarise = { rho = spearman(rows[*].suspense, rows[*].composite) }
-  }
-
-  then {
-    by = ["arm"]
-    summarise = {
-      stories  = length(rows)
-      rho      = mean(rows[*].rho)
-      rho_low  = mean(rows[*].rho) - margin(rows[*].rho)
-      rho_high = mean(rows[*].rho) + margin(rows[*].rho)
     }
   }
 }
@@ -266,7 +222,7 @@ stage "judge" "closed" {
   topics        = concat.topics
   model         = model.writer
   criteria      = { coherent = "its events follow from each other, with no large gap or contradiction" }
-  probabilities = true
+  probabilities = var.probabilities
 }
 
 stage "concat" "coherence" {
@@ -277,7 +233,7 @@ stage "concat" "coherence" {
 }
 
 output "tables" {
-  for_each = { gains = table.gains, independence = table.independence, cost = table.cost, coherence = concat.coherence }
+  for_each = { gains = table.gains, cost = table.cost, coherence = concat.coherence }
 
   value  = each.value
   path   = "${var.out}/${each.key}.csv"

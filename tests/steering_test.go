@@ -24,6 +24,9 @@ func drifter(ts *testscript.TestScript, neg bool, args []string) {
 				),
 			}
 		}
+		if strings.Contains(c.Question, "Rate its SUSPENSE") {
+			return llmtest.Answer{Content: fmt.Sprint(min(7, 1+strings.Count(c.Question, "!")))}
+		}
 		return llmtest.Answer{Content: eipetest.Drift(c.Question, c.Schema.Raw, c.Try)}
 	})
 }

@@ -27,13 +27,19 @@ func Drift(prompt, schema string, try int) string {
 		}
 		return strings.Join(sentences, " ")
 	}
-	// A steered plan has a node for each passage.
-	reached := float64(strings.Count(prompt, "- [done]")+1) / float64(max(1, strings.Count(prompt, "\n- ")))
+	// The prompt does not say how long the story is, so the climax comes at the sixth passage.
+	reached := min(1, float64(PassageNumber(prompt))/6)
 	tension := reached + []float64{0, -0.9, 0.9, -0.4}[(try-1)%4]
 	for i, n := 0.0, number(`about (\d+) words`)/sentenceWords; i < n; i++ {
 		sentences = append(sentences, sentence(random, (i+0.5)/n < tension))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// PassageNumber returns the number of the steered passage that a prompt asks for. It counts from 1, and takes each
+// earlier passage to be one paragraph.
+func PassageNumber(prompt string) int {
+	return 1 + strings.Count(find(`(?s) so far:\n(.*?\n\n)(?:From earlier on|In summary|What happened)`, prompt), "\n\n")
 }
 
 const sentenceWords = 8

@@ -26,6 +26,11 @@ variable "probabilities" {
   default     = false
 }
 
+variable "bins" {
+  description = "How many parts of a story are rated. The curves always have 40 points."
+  default     = 40
+}
+
 variable "shown" {
   description = "The measure that the figure shows: suspense or composite."
   default     = "suspense"
@@ -38,6 +43,7 @@ variable "out" {
 module "measure" {
   source        = "measure.hcl"
   texts         = var.texts
+  bins          = var.bins
   rater         = var.rater
   model         = var.model
   probabilities = var.probabilities

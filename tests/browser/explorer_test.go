@@ -161,9 +161,9 @@ func TestARequestedCurveIsDrawnOnTheMeasuredAxis(t *testing.T) {
 		if c.Schema.Get("properties.cue").Exists() {
 			return llmtest.Answer{Content: fmt.Sprintf(`{"suspense": %d, "intensity": 2, "confidence": 0.5, "cue": "x"}`, 2+len(c.Question)%3)}
 		}
-		if scenes := map[string]string{}; strings.Contains(c.Schema.Raw, "scene 1") {
+		if scenes := map[string]string{}; c.Schema.Get("properties.cast").Exists() {
 			for name := range c.Schema.Get("properties").Map() {
-				scenes[name] = "The keeper lives through " + name + "."
+				scenes[name] = "The keeper lives through " + name[:1] + "."
 			}
 			plan, _ := json.Marshal(scenes)
 			return llmtest.Answer{Content: string(plan)}

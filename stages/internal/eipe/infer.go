@@ -11,7 +11,7 @@ import (
 func InferKind() stage.Kind {
 	return stage.Kind{
 		Name:    "infer",
-		Version: 4,
+		Version: 5,
 		Summary: "Plan a narrative on each topic, and write it.",
 		Doc: "The plan comes from `overrides`, `plans` or `planner`, the first that has one; with none, the writer has only the topic. " +
 			"One stage with `writer = \"none\"` and another that takes its `plans` keep the two steps apart. " +
@@ -84,7 +84,7 @@ func (n *Infer) Spec() stage.Spec {
 
 // Validate implements stage.Validator.
 func (n *Infer) Validate() error {
-	errs := []error{n.checkPrompts("writer", "passage", "memory", "direct", "level", "beats")}
+	errs := []error{n.checkPrompts("writer", "passage", "scene", "memory", "direct", "level", "beats")}
 	refuse := func(invalid bool, param, message string) {
 		if invalid {
 			errs = append(errs, stage.Invalid(param, "%s", message))

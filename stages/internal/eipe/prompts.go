@@ -25,6 +25,8 @@ var builtinPrompts embed.FS
 // promptVariables lists the variables that a prompt may use besides narrative, and those that it must use. Without
 // the needed ones, a model would still reply, but its reply would be meaningless.
 func promptVariables(name string) (all, needed []string) {
+	const passage = "topic plan memories summary earlier previous covered step steps words nodes instruction " +
+		"guidance problem headings"
 	all = strings.Fields(map[string]string{
 		"sketch":   "text before nodes part parts",
 		"premise":  "plan",
@@ -37,7 +39,8 @@ func promptVariables(name string) (all, needed []string) {
 		"refine":   "instructions plan",
 		"traits":   "plan",
 		"plan":     "topic",
-		"passage":  "topic plan memories summary earlier previous covered step steps words nodes instruction guidance problem",
+		"passage":  passage,
+		"scene":    passage,
 		"memory":   "text topic plan summary nodes step steps",
 		"direct":   "topic plan words problem",
 		"level":    "level before following",

@@ -102,7 +102,7 @@ func (s *story) passageRequest(p *passage, problem string) (stage.Request, error
 		"topic": s.topic.text, "plan": "", "summary": "", "previous": "", "covered": "",
 		"memories": joinLines(p.memories), "earlier": s.recentProse(p),
 		"step": p.number, "steps": len(s.passages), "words": p.words, "nodes": p.covers, "instruction": p.instruction,
-		"guidance": p.guidance, "problem": problem,
+		"guidance": p.guidance, "problem": problem, "headings": s.headingsOf(p),
 	}
 	if p.number > 1 {
 		before := s.passages[p.number-2]
@@ -125,11 +125,20 @@ func (s *story) passageRequest(p *passage, problem string) (stage.Request, error
 	if p.number == len(s.passages) && s.Steer == nil {
 		room = 2 * s.Words / len(s.passages)
 	}
-	request, err := s.proseRequest("passage", vars, room)
+	request, err := s.proseRequest(s.passagePrompt(), vars, room)
 	if s.plan != nil {
 		request.Prefill = s.Opening
 	}
 	return request, err
+}
+
+// passagePrompt names the prompt for a passage. A steered story has its own, which hides the rest of the plan, because
+// a model that sees a later danger hints at it or runs ahead. A user's passage prompt replaces both.
+func (n *Infer) passagePrompt() string {
+	if n.Steer != nil && (n.Prompts["scene"] != "" || n.Prompts["passage"] == "") {
+		return "scene"
+	}
+	return "passage"
 }
 
 const recentWords = 1000
@@ -151,6 +160,18 @@ func (s *story) recentProse(p *passage) string {
 // markedPlan leaves out the topic, which the prompts state.
 func (s *story) markedPlan(mark func(id int) string) string {
 	return (&outline.Plan{Nodes: s.plan.Nodes}).Marked(mark)
+}
+
+// headingsOf returns the headings above the last node that a passage covers, one on each line, outermost first.
+func (s *story) headingsOf(p *passage) string {
+	if s.plan == nil {
+		return ""
+	}
+	var path []string
+	for _, line := range s.plan.Lines()[:p.last] {
+		path = append(path[:line.Level-1], line.Text)
+	}
+	return joinLines(path[:len(path)-1])
 }
 
 func (s *story) nodesOf(p *passage) string {

@@ -185,31 +185,64 @@ func (s *steering) curvePrompt() string {
 	return "From the first node to the last, the suspense is to run so, where 1 is calm and 7 is extreme: " + strings.Join(levels, ", ") + "."
 }
 
-// planBeats asks for a plan with one node for each passage. The name of each JSON field states the scene's mood,
-// so the model sees the mood directly before it writes the scene. The cast and the threat come first, so that the
-// scenes belong to one story.
+// sceneLabel gives the mood of a passage and its part in the plot, which both follow from the levels. number counts
+// from 1.
+func (s *steering) sceneLabel(number int) string {
+	const uneasy, tense, frightening = 3, 5, 6
+	levels := make([]int, len(s.levels)+1) // levels[0] stays 0, for the time before the story.
+	for i := 1; i < len(levels); i++ {
+		levels[i] = s.wholeLevel(i)
+	}
+	level, previous := levels[number], levels[number-1]
+	switch {
+	case level >= frightening && previous >= frightening:
+		return "terrifying, the danger grows"
+	case level >= frightening && slices.Max(levels[:number]) >= frightening:
+		return "terrifying, the threat strikes again"
+	case level >= frightening:
+		return "terrifying, the threat strikes"
+	case level == tense && previous >= frightening:
+		return "tense, the struggle to escape"
+	case level == tense:
+		return "tense, the threat comes near"
+	case level >= uneasy:
+		return "uneasy, a sign of the threat"
+	case previous >= tense && slices.Max(levels[number:]) >= tense:
+		return "calm, safe for now"
+	case previous >= tense:
+		return "calm, safe at last"
+	case number == len(s.levels):
+		return "peaceful, the happy ending"
+	}
+	return "peaceful, no danger"
+}
+
+// planBeats asks for a plan with one node for each passage. The name of each JSON field holds the scene's label, so
+// the model sees it directly before it writes the scene. The cast, the goal and the threat come first, so that the
+// scenes belong to one story. The goal gives the calm scenes something to be about.
 func (s *steering) planBeats() error {
 	// The limit only stops a model that would never end a field. It is far above the one sentence that is asked for.
 	const characters = 600
-	moods := []string{"peaceful", "calm", "uneasy", "worrying", "tense", "dangerous", "terrifying"}
 	var names []string
-	fields := []string{"cast", stringSchema(characters), "threat", stringSchema(characters)}
+	field := stringSchema(characters)
+	fields := []string{"cast", field, "goal", field, "threat", field}
 	for i := range s.levels {
-		names = append(names, fmt.Sprintf("scene %d, %s", i+1, moods[s.wholeLevel(i+1)-1]))
-		fields = append(fields, names[i], stringSchema(characters))
+		names = append(names, fmt.Sprintf("%d %s", i+1, s.sceneLabel(i+1)))
+		fields = append(fields, names[i], field)
 	}
 	story := s.story
 	request, err := story.request("beats", expr.Vars{"topic": story.topic.text, "levels": joinLines(names),
 		"steps": len(names)},
-		replyFormat{schema: objectSchema(fields...), description: `"cast", "threat", and a field for each scene, named as above.`,
-			maxTokens: 20 + (2+len(names))*(12+nodeTokens)})
+		replyFormat{schema: objectSchema(fields...),
+			description: `"cast", "goal", "threat", and a field for each scene, named as above.`,
+			maxTokens:   20 + (3+len(names))*(12+nodeTokens)})
 	if err != nil {
 		return err
 	}
 	nodesIn := func(reply stage.Reply) (nodes []outline.Line) {
 		scenes := decodeReply[map[string]string](reply)
 		for _, name := range names {
-			nodes = append(nodes, outline.Line{Level: 1, Text: trimField(scenes[name], characters)})
+			nodes = append(nodes, outline.Line{Level: 2, Text: trimField(scenes[name], characters)})
 		}
 		return nodes
 	}
@@ -232,7 +265,10 @@ func (s *steering) planBeats() error {
 		}
 		last = replies[0]
 		if last.Usable() {
-			story.plan, s.planned = outline.FromLines(story.topic.text, nodesIn(last)), true
+			// The cast is the heading of all scenes, so the writer sees it for each of them.
+			cast := trimField(decodeReply[map[string]string](last)["cast"], characters)
+			heading := outline.Line{Level: 1, Text: "The people: " + strings.TrimRight(cast, ".")}
+			story.plan, s.planned = outline.FromLines(story.topic.text, slices.Insert(nodesIn(last), 0, heading)), true
 			return nil
 		}
 	}

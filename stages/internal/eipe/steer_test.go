@@ -92,12 +92,12 @@ func TestDraftsThatCheatLoseThoughTheyAreRatedNearest(t *testing.T) {
 	for problem, cheat := range map[string]string{
 		"it repeated what was already written": opening,
 		"it strayed from the plan":             "Seven astronauts opened a bakery on Mars and sold every loaf! ! ! ! ! !",
-		"it copied its instructions":           "Tom rowed the ferry in a Desperate Struggle, whose outcome is unknown! ! ! ! ! !",
+		"it copied its instructions":           "Tom rowed the ferry into Sudden, Deadly Danger with no oars at all! ! ! ! ! !",
 		"it piled up frightening words":        "Tom was on the ferry when it came: terror! blood! murder! dread! death! horror!",
 	} {
 		const honest = "The rope of the ferry parted, and Tom reached for the last oar!"
 		model := writing(func(r stage.Request) string {
-			if strings.Contains(r.Prompt, "Begin the") {
+			if strings.Contains(r.Prompt, "What happened first") {
 				return opening
 			}
 			return []string{cheat, honest}[r.Sample-1]
@@ -115,8 +115,61 @@ func TestSteeredPassagesAreAskedForAtOneLength(t *testing.T) {
 	})
 	stagetest.RunWith(t, steered("rising", func(n *Infer) { n.Steer.Candidates = 1 }), onFerry(), model)
 	for i, request := range asked(model.Script, "prose") {
-		if !strings.Contains(request.Prompt, "in about 40 words") {
+		if !strings.Contains(request.Prompt, "3 sentences, about 40 words") {
 			t.Errorf("after %d long passages:\n%s", i, request.Prompt)
+		}
+	}
+}
+
+func TestASteeredPassageSeesTheStorySoFarAndOnlyItsOwnScene(t *testing.T) {
+	model := writing(nil)
+	n := steered("repeated_peaks", func(n *Infer) { n.Steer.Candidates, n.Memory = 1, false })
+	task := stagetest.RunWith(t, n, onFerry(), model)
+	scenes := strings.Split(column(t, task, "passages", "nodes"), "|")
+	passages := strings.Split(column(t, task, "passages", "text"), "|")
+	for i, request := range asked(model.Script, "prose") {
+		if !strings.Contains(request.Prompt, "Tom keeps a ferry.\nThe people: ") {
+			t.Errorf("passage %d was not shown the topic and the cast", i+1)
+		}
+		for j := range scenes {
+			if strings.Contains(request.Prompt, scenes[j]) != (j == i) ||
+				strings.Contains(request.Prompt, passages[j]) != (j < i) {
+				t.Errorf("passage %d has the wrong view of passage %d:\n%s", i+1, j+1, request.Prompt)
+			}
+		}
+	}
+}
+
+func TestTheScenesOfAPlanAreLabelledByTheirLevels(t *testing.T) {
+	var curve []any
+	for i, level := range []float64{1, 3, 5, 7, 7, 1, 6, 5, 2, 1} {
+		curve = append(curve, []any{float64(i) / 10, level}, []any{float64(i)/10 + 0.099, level})
+	}
+	model := writing(nil)
+	n := steered(curve, func(n *Infer) { n.Words, n.Writer = 400, "none" })
+	stagetest.RunWith(t, n, onFerry(), model)
+	const want = `1 peaceful, no danger
+2 uneasy, a sign of the threat
+3 tense, the threat comes near
+4 terrifying, the threat strikes
+5 terrifying, the danger grows
+6 calm, safe for now
+7 terrifying, the threat strikes again
+8 tense, the struggle to escape
+9 calm, safe at last
+10 peaceful, the happy ending`
+	if !strings.Contains(model.Asked[0].Prompt, want) {
+		t.Errorf("asked:\n%s", model.Asked[0].Prompt)
+	}
+}
+
+func TestAUsersPassagePromptAlsoWritesSteeredStories(t *testing.T) {
+	for want, prompts := range map[string]map[string]stage.File{
+		"passage": {"passage": "mine.txt"},
+		"scene":   {"passage": "mine.txt", "scene": "other.txt"},
+	} {
+		if got := steered("low", func(n *Infer) { n.Prompts = prompts }).passagePrompt(); got != want {
+			t.Errorf("with %v, the prompt is %s", prompts, got)
 		}
 	}
 }
@@ -133,7 +186,7 @@ func TestRoundsAreBounded(t *testing.T) {
 func TestTheWorstPassagesAreRevisedAndKeptOnlyIfNearer(t *testing.T) {
 	// Four passages aim at 7. Their first drafts are rated 7, 2, 4 and 5, and every revision 3.
 	model := writing(func(r stage.Request) string {
-		number := 1 + strings.Count(r.Prompt, "[done]")
+		number := eipetest.PassageNumber(r.Prompt)
 		marks := []int{6, 1, 3, 4}[number-1]
 		if r.Sample > 1 {
 			marks = 2
