@@ -15,10 +15,11 @@ import (
 func GenerateKind() stage.Kind {
 	return stage.Kind{
 		Name:    "generate",
-		Version: 2,
+		Version: 3,
 		Summary: "Ask a model for a story with a given suspense trajectory, in one call.",
 		Doc: "This is the suspense paper's generation experiment. Nothing checks that the story follows the trajectory. " +
-			"A story that is far too short or repeats itself is asked for again. See [Steering](steering.md#the-papers-experiment).\n\n" +
+			"A story that is far too short or repeats itself is asked for again. Closing remarks, such as \"The end.\" or a note on the style, " +
+			"are dropped, and the summary's `dropped_words` counts their words. See [Steering](steering.md#the-papers-experiment).\n\n" +
 			"```hcl\nstage \"generate\" \"early\" {\n  input      = corpus.premises\n  trajectory = \"early_peak\"\n  model      = model.writer\n}\n```",
 		New: func() stage.Stage {
 			return &Generate{
@@ -93,5 +94,10 @@ func (g *Generate) Run(_ context.Context, t stage.Task) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.emitProse(s.summary()), stage.EmitTable(t, "target", target.Table()))
+	written := countWords(p.text)
+	p.text = withoutClosingRemarks(p.text)
+	summary := s.summary()
+	summary.Columns = append(summary.Columns, "dropped_words")
+	summary.Rows[0] = append(summary.Rows[0], float64(written-countWords(p.text)))
+	return errors.Join(s.emitProse(summary), stage.EmitTable(t, "target", target.Table()))
 }

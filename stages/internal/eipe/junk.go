@@ -35,6 +35,30 @@ func withoutHeadings(prose string) string {
 	return strings.TrimSpace(headingLine().ReplaceAllString(prose, ""))
 }
 
+// closingRemark matches a last paragraph that is about the story and no part of it, or the rule above one. A narrator
+// may also say "This is the story of", so that counts only below a rule.
+var closingRemark = sync.OnceValue(func() *regexp.Regexp {
+	const rule = `[-*_][-*_ ]{2,}`
+	return regexp.MustCompile(`(?i)\n[*_( ]*(` + strings.Join([]string{
+		rule,
+		rule + `\s+this is (the|a) story .*`,
+		`the end[.!*_) ]*`,
+		`(author['’]s )?note[*_]*:.*`,
+		`(the|this) story (ends with|concludes|continues|follows|explores|(is|was|has been|had been) written)\b.*`,
+	}, "|") + `)$`)
+})
+
+// withoutClosingRemarks drops the remarks that a model adds after a story.
+func withoutClosingRemarks(prose string) string {
+	for {
+		remark := closingRemark().FindStringIndex(prose)
+		if remark == nil {
+			return prose
+		}
+		prose = strings.TrimSpace(prose[:remark[0]])
+	}
+}
+
 // overlap is the share of a text's runs of three words that also occur in source. A shorter text is one run.
 func overlap(source, prose string) float64 {
 	within, words := " "+normalise(source)+" ", terms(prose)

@@ -313,3 +313,29 @@ func TestGenerateGivesEachTrajectoryItsOwnInstruction(t *testing.T) {
 		t.Errorf("%d prompts", len(prompts))
 	}
 }
+
+func TestGenerateDropsClosingRemarks(t *testing.T) {
+	const story = "Tom took the ferry over at dusk.\n\n* * *\n\nThe story continues in every inn.\n\nHe came back at dawn."
+	for ending, dropped := range map[string]int{
+		"":                0,
+		"\n\n*The End*\n": 2,
+		"\n\nThe end.\n\n**Note:** It is in an old style.":                                    9,
+		"\n\n---\n\nThis is the story of Tom.":                                                7,
+		"\n\nThe story ends with Tom at home.\n\nThe story had been written in an old style.": 16,
+		"\n\nThis is the story of my life.":                                                   0,
+		"\n\nThe story was far from over, and Tom knew it.":                                   0,
+		"\n\nThe end of the rope hung in the water.":                                          0,
+	} {
+		g := GenerateKind().New().(*Generate)
+		g.Input, g.Model, g.Trajectory, g.Words = "topics", "m", "low", []int{20, 40}
+		task := stagetest.RunWith(t, g, onFerry(), writing(always(story+ending)))
+		want := story
+		if dropped == 0 {
+			want += ending
+		}
+		if got := textOf(t, task, "stories"); strings.TrimSpace(got) != want {
+			t.Errorf("with the ending %q, the story is %q", ending, got)
+		}
+		expect(t, task.Table("summary"), 0, "dropped_words", dropped)
+	}
+}
