@@ -14,7 +14,9 @@ import (
 // A candidate is a draft that competes for a passage. A measure that was not taken is NaN.
 type candidate struct {
 	draft
-	passage, round, number   int
+	// number counts the drafts of one round. All three count from 1.
+	passage, round, number int
+	// rating is on the scale of levels. alarm is the share of the draft's words that are about threat or fear.
 	rating, relevance, alarm float64
 	kept                     bool
 }
@@ -44,7 +46,7 @@ func (s *steering) write() (err error) {
 func (s *steering) choose(p *passage) (draft, error) {
 	problem := ""
 	for round := range s.story.Attempts {
-		usable, err := s.round(p, round, problem)
+		usable, err := s.draftRound(p, round, problem)
 		if err != nil {
 			return draft{}, err
 		}
@@ -59,9 +61,9 @@ func (s *steering) choose(p *passage) (draft, error) {
 		s.story.stepName(p), s.story.Attempts, s.Candidates, problem)
 }
 
-// round writes one round of drafts of a passage. It returns the usable ones, each rated in the context of the
+// draftRound writes one draftRound of drafts of a passage. It returns the usable ones, each rated in the context of the
 // story.
-func (s *steering) round(p *passage, round int, problem string) (usable []*candidate, err error) {
+func (s *steering) draftRound(p *passage, round int, problem string) (usable []*candidate, err error) {
 	story, texts, following := s.story, s.texts(), ""
 	if p.number < len(texts) {
 		following = texts[p.number]
@@ -80,7 +82,7 @@ func (s *steering) round(p *passage, round int, problem string) (usable []*candi
 		// for.
 		requests[i].Sample = story.sampleNumber(round*maxCandidates + i)
 	}
-	drafts, err := story.drafts(p, requests...)
+	drafts, err := story.requestDrafts(p, requests...)
 	if err != nil {
 		return nil, err
 	}
@@ -89,9 +91,10 @@ func (s *steering) round(p *passage, round int, problem string) (usable []*candi
 			rating: math.NaN(), relevance: math.NaN()})
 	}
 	s.candidates = append(s.candidates, usable...)
-	if usable, err = s.screen(p, usable); err != nil {
+	if usable, err = s.rejectBadDrafts(p, usable); err != nil {
 		return nil, err
 	}
+	// A new passage needs a place at the end. A revised one has its place already.
 	texts = append(texts, "")[:max(len(texts), p.number)]
 	for _, c := range usable {
 		texts[p.number-1] = c.text
@@ -104,10 +107,11 @@ func (s *steering) round(p *passage, round int, problem string) (usable []*candi
 	return usable, nil
 }
 
-// maxCandidates is the upper bound of Steer.Candidates. Together with the bound on attempts, it keeps the tries of
-// one sample under 1,000, as sampleNumber needs.
+// maxCandidates is the upper bound of Steer.Candidates. Together with the bound on attempts, it keeps a passage's
+// drafts under 1,000, so that sampleNumber gives each its own number.
 const maxCandidates = 40
 
+// pick returns the draft that is rated nearest to the passage's level, or a seeded random one.
 func (s *steering) pick(p *passage, usable []*candidate) *candidate {
 	if s.Pick == "random" {
 		story := s.story
@@ -136,17 +140,18 @@ func (s *steering) distance(p *passage, rating float64) float64 {
 // replaces a passage only if it is nearer.
 func (s *steering) revise() error {
 	story := s.story
-	left := slices.DeleteFunc(slices.Clone(story.passages), func(p *passage) bool {
+	unrevised := slices.DeleteFunc(slices.Clone(story.passages), func(p *passage) bool {
 		return math.IsNaN(s.ratings[p.number-1])
 	})
-	for range min(s.Revise, len(left)) {
+	for range min(s.Revise, len(unrevised)) {
 		distanceOf := func(p *passage) float64 { return s.distance(p, s.ratings[p.number-1]) }
-		worst := slices.MaxFunc(left, func(a, b *passage) int { return cmp.Compare(distanceOf(a), distanceOf(b)) })
+		worst := slices.MaxFunc(unrevised, func(a, b *passage) int { return cmp.Compare(distanceOf(a), distanceOf(b)) })
 		if distanceOf(worst) < nearEnough {
 			break
 		}
-		left = slices.DeleteFunc(left, func(p *passage) bool { return p == worst })
-		usable, err := s.round(worst, story.Attempts, "")
+		unrevised = slices.DeleteFunc(unrevised, func(p *passage) bool { return p == worst })
+		// The round's number is above any that choose uses, so its drafts are new samples.
+		usable, err := s.draftRound(worst, story.Attempts, "")
 		if err != nil {
 			return err
 		}
@@ -169,7 +174,7 @@ func (s *steering) revise() error {
 // A passage that is within nearEnough of its target level is not revised.
 const nearEnough = 0.5
 
-// texts returns the passages that have been written.
+// texts returns the text of each passage that has been written.
 func (s *steering) texts() (texts []string) {
 	for _, p := range s.story.passages {
 		if p.text != "" {
@@ -189,7 +194,7 @@ func (s *steering) rate(texts []string) ([]float64, error) {
 	for i, prose := range texts {
 		segments.Append(i+1, float64(i)/n, float64(i+1)/n, shape.Position(i, len(s.levels)), prose)
 	}
-	s.rated++
+	s.raterCalls++
 	value, err := s.story.Call(s.Rater, stage.FromTable(segments))
 	if err != nil {
 		return nil, fmt.Errorf("rating passage %d: %w", len(texts), err)

@@ -11,46 +11,47 @@ import (
 
 // A draft is one try at a passage.
 type draft struct {
-	text       string
+	text string
+	// repetition is the share of its four-word sequences that the story has had before.
 	repetition float64
-	// cut is true if the reply reached its token limit, and its unfinished last sentence was dropped.
-	cut bool
+	// truncated is true if the reply reached its token limit, and its unfinished last sentence was dropped.
+	truncated bool
 	// problem says why the draft cannot be used, in words that can follow "because". It is empty for a usable
 	// draft.
 	problem string
 }
 
 // proseFormat returns the token limit for prose. It leaves room for a model that writes twice the words asked for,
-// as small ones do, because a passage that is cut off loses the end of its nodes.
+// as small ones do, because a passage that is cut off leaves part of the plan untold.
 func proseFormat(words int) replyFormat {
 	return replyFormat{maxTokens: 2*words + min(2*words, 300) + 60}
 }
 
-// instructionRun is how many consecutive words of its instructions a draft may not have.
-const instructionRun = 7
+// copiedInstructionWords is the number of consecutive words from its instructions for which a draft is rejected.
+const copiedInstructionWords = 7
 
 // parseDraft turns a reply into a draft, and checks it as a continuation of the text before.
 func (s *story) parseDraft(request stage.Request, reply stage.Reply, p *passage) draft {
 	before, words := proseOf(s.passages[:p.number-1]), p.words
-	d := draft{text: withoutHeadings(request.Prefill + reply.Text), cut: reply.Status == stage.StatusTruncated}
-	if d.cut {
+	d := draft{text: withoutHeadings(request.Prefill + reply.Text), truncated: reply.Status == stage.StatusTruncated}
+	if d.truncated {
 		d.text = wholeSentences(d.text)
 	}
 	d.repetition = repetition(before, d.text)
 	switch {
-	case !reply.Usable() && !d.cut:
+	case !reply.Usable() && !d.truncated:
 		d.problem = fmt.Sprintf("it was %s (%s)", reply.Status, reply.Problem)
-	case d.cut && d.text == "":
+	case d.truncated && d.text == "":
 		d.problem = "it ran to its cap on tokens before a sentence ended"
 	case countWords(d.text) < min(50, max(5, words/5)):
 		d.problem = "it was far too short"
 	case d.repetition > s.MaxRepetition:
 		d.problem = "it repeated what was already written"
-	case p.covers != "" && overlap(p.covers, d.text) > sameSentence:
+	case p.nodeText != "" && overlap(p.nodeText, d.text) > copyThreshold:
 		d.problem = "it only copied the plan"
 	case taskTalk().MatchString(d.text):
 		d.problem = "it talked about the task"
-	case quotes(d.text, s.instructionsOf(request), instructionRun):
+	case sharesWords(d.text, s.instructionsOf(request), copiedInstructionWords):
 		d.problem = "it copied its instructions"
 	case slices.ContainsFunc(request.History, func(m stage.Message) bool {
 		return repetition(m.Content, d.text) > s.MaxRepetition
@@ -64,7 +65,7 @@ func (s *story) parseDraft(request stage.Request, reply stage.Reply, p *passage)
 func (s *story) instructionsOf(request stage.Request) string {
 	subjects := []string{s.topic.text}
 	for _, p := range s.passages {
-		subjects = append(subjects, p.text, p.summary, p.instruction, p.covers)
+		subjects = append(subjects, p.text, p.summary, p.instruction, p.nodeText)
 	}
 	if s.plan != nil {
 		for _, line := range s.plan.Lines() {
@@ -87,21 +88,22 @@ func (s *story) proseRequest(name string, vars expr.Vars, words int) (stage.Requ
 	return request, err
 }
 
-// drafts sends the requests for one passage in parallel.
-func (s *story) drafts(p *passage, requests ...stage.Request) ([]draft, error) {
+// requestDrafts sends the requests for one passage in parallel.
+func (s *story) requestDrafts(p *passage, requests ...stage.Request) ([]draft, error) {
 	replies, err := s.ask(s.stepName(p), s.Model, requests...)
 	drafts := make([]draft, len(replies))
 	for i, reply := range replies {
 		drafts[i] = s.parseDraft(requests[i], reply, p)
 	}
-	p.drafts += len(drafts)
+	p.draftCount += len(drafts)
 	return drafts, err
 }
 
+// stepName says what the story is doing, for errors and the log.
 func (s *story) stepName(p *passage) string {
 	switch s.Writer {
 	case "direct":
-		return fmt.Sprintf("writing with %d demonstrations", len(s.shown))
+		return fmt.Sprintf("writing with %d demonstrations", len(s.shownExamples))
 	case "generate":
 		return "writing the " + s.Narrative
 	}
@@ -118,7 +120,7 @@ func (s *story) draftUntilUsable(p *passage, request func(problem string) (stage
 			return draft{}, err
 		}
 		r.Temperature, r.Attempts, r.Sample = s.Temperature, 1, s.sampleNumber(attempt)
-		drafts, err := s.drafts(p, r)
+		drafts, err := s.requestDrafts(p, r)
 		if err != nil {
 			return draft{}, err
 		}
@@ -140,9 +142,9 @@ func (s *story) writeDirectly() (err error) {
 	for _, item := range s.Items(s.Examples) {
 		narratives[item.ID] = item.Value
 	}
-	var worked stage.Request
-	for i := 0; i < len(s.shown) && s.Examples != ""; i++ {
-		e := s.shown[i]
+	var demonstrations stage.Request // Only its History is used.
+	for i := 0; i < len(s.shownExamples) && s.Examples != ""; i++ {
+		e := s.shownExamples[i]
 		value, found := narratives[e.ID]
 		if !found {
 			return fmt.Errorf("the planner chose %s, which is not in examples", e.ID)
@@ -156,14 +158,14 @@ func (s *story) writeDirectly() (err error) {
 		if err != nil {
 			return err
 		}
-		demonstrate(&worked, request.Prompt, strings.TrimSpace(prose))
+		addDemonstration(&demonstrations, request.Prompt, strings.TrimSpace(prose))
 	}
 	p := &passage{number: 1, words: s.Words}
 	s.passages = []*passage{p}
 	p.draft, err = s.draftUntilUsable(p, func(problem string) (stage.Request, error) {
 		request, err := s.proseRequest("direct", expr.Vars{"topic": s.topic.text, "plan": s.outline(), "words": s.Words,
 			"problem": problem}, s.Words)
-		request.History = worked.History
+		request.History = demonstrations.History
 		return request, err
 	})
 	return err

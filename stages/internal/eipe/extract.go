@@ -99,8 +99,10 @@ type extraction struct {
 	sections  [][]text.Span
 	questions []*question
 	rounds    []*round
-	floor     score
-	status    string
+	// noPlanScore is the score of the answers that were given with no plan.
+	noPlanScore score
+	// status says why refinement stopped.
+	status string
 }
 
 // Run implements stage.Stage.

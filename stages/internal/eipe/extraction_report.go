@@ -28,8 +28,8 @@ func (x *extraction) emit() error {
 	)
 }
 
-// operations counts the instructions of some rounds: add, modify, adjust, and those skipped.
-func operations(rounds ...*round) []any {
+// operationCounts returns four table cells, which count the rounds' instructions: add, modify, adjust, and those skipped.
+func operationCounts(rounds ...*round) []any {
 	counts := map[string]int{}
 	for _, r := range rounds {
 		for _, in := range r.instructions {
@@ -46,6 +46,7 @@ func operations(rounds ...*round) []any {
 func (x *extraction) summaryTable() *stage.Table {
 	first, best := x.rounds[0], x.rounds[x.best()]
 	sketch, plan := merge(first.plans), merge(best.plans)
+	// The columns floor and held_out_floor hold the accuracy with no plan.
 	rows := stage.NewTable("status", "converged", "words", "parts", "spans", "questions", "held_out",
 		"guessable", "rounds", "best_round",
 		"floor", "sketch_accuracy", "accuracy", "held_out_floor", "held_out_sketch_accuracy", "held_out_accuracy",
@@ -53,10 +54,10 @@ func (x *extraction) summaryTable() *stage.Table {
 	rows.Append(append([]any{
 		x.status, x.status == statusConverged, countWords(x.text), len(x.parts), len(x.questions),
 		len(x.withStatus(fitted, heldOut)), len(x.withStatus(heldOut)), len(x.withStatus(guessable)),
-		len(x.rounds) - 1, x.best(), x.floor.accuracy, first.accuracy, best.accuracy, x.floor.heldOut, first.heldOut,
+		len(x.rounds) - 1, x.best(), x.noPlanScore.accuracy, first.accuracy, best.accuracy, x.noPlanScore.heldOut, first.heldOut,
 		best.heldOut,
 		plan.Size(), plan.Size() - sketch.Size(), len(plan.Nodes) - len(sketch.Nodes),
-	}, operations(x.rounds[:x.best()+1]...)...)...)
+	}, operationCounts(x.rounds[:x.best()+1]...)...)...)
 	return rows
 }
 
@@ -66,9 +67,10 @@ func (x *extraction) questionTable() *stage.Table {
 	for _, q := range x.questions {
 		cells := []any{q.number, q.part + 1, q.span.Start, q.span.End, q.kind, q.status, nil, nil, nil, nil, nil, nil}
 		if q.status != unwritten {
+			// These are the columns from text to key.
 			copy(cells[6:], []any{q.stem, q.options[0], q.options[1], q.options[2], q.options[3], q.key})
 		}
-		for _, s := range []score{x.floor, x.rounds[0].score, x.rounds[x.best()].score} {
+		for _, s := range []score{x.noPlanScore, x.rounds[0].score, x.rounds[x.best()].score} {
 			if right, asked := s.right[q]; asked {
 				cells = append(cells, right)
 			} else {
@@ -89,7 +91,7 @@ func (x *extraction) roundTable() *stage.Table {
 			misses = append(misses, float64(q.number))
 		}
 		rows.Append(append([]any{i, i == x.best(), r.accuracy, r.heldOut, misses, plan.Size(), plan.String()},
-			operations(r)...)...)
+			operationCounts(r)...)...)
 	}
 	return rows
 }
@@ -115,7 +117,7 @@ func (x *extraction) accuracyTable() *stage.Table {
 	rows := stage.NewTable("round", "accuracy", "held_out_accuracy", "floor", "held_out_floor", "stopped")
 	for i := 0; i <= x.MaxRounds && x.rounds[0].accuracy != nil; i++ {
 		r := x.rounds[min(i, len(x.rounds)-1)]
-		rows.Append(i, r.accuracy, r.heldOut, x.floor.accuracy, x.floor.heldOut, i >= len(x.rounds))
+		rows.Append(i, r.accuracy, r.heldOut, x.noPlanScore.accuracy, x.noPlanScore.heldOut, i >= len(x.rounds))
 	}
 	return rows
 }

@@ -51,9 +51,9 @@ func tuningResults() []stage.Result {
 	}
 }
 
-// job splits the examples into training and held-out pairs of prompt and plan, and lists their topics in the
-// planner.
-func (l *Learn) job(a *requester, p *planner, examples []*example) (lora.Job, error) {
+// trainingJob splits the examples into training and held-out pairs of prompt and plan. It also adds the topics of the
+// training pairs to the planner.
+func (l *Learn) trainingJob(a *requester, p *planner, examples []*example) (lora.Job, error) {
 	job := lora.Job{
 		Base: l.Base, Revision: l.BaseRevision, Rank: l.Rank, Alpha: 2 * l.Rank, Modules: l.Modules,
 		Epochs: l.Epochs, Batch: l.Batch, LearningRate: l.LearningRate, Seed: l.Seed,
@@ -62,16 +62,16 @@ func (l *Learn) job(a *requester, p *planner, examples []*example) (lora.Job, er
 		return job, fmt.Errorf("training needs a plan to learn from and another to measure on, and there are %d",
 			len(examples))
 	}
-	drawn := slices.SortedStableFunc(slices.Values(examples), func(a, b *example) int {
+	shuffled := slices.SortedStableFunc(slices.Values(examples), func(a, b *example) int {
 		return cmp.Compare(stage.Draw(l.Seed, "holdout "+a.ID), stage.Draw(l.Seed, "holdout "+b.ID))
 	})
-	held := min(max(1, int(math.Round(l.Holdout*float64(len(drawn))))), len(drawn)-1)
-	for i, e := range drawn {
+	heldOutCount := min(max(1, int(math.Round(l.Holdout*float64(len(shuffled))))), len(shuffled)-1)
+	for i, e := range shuffled {
 		request, err := p.request(a, e.Topic, minNodes)
 		if err != nil {
 			return job, err
 		}
-		if pair := (lora.Pair{ID: e.ID, Prompt: request.Prompt, Reply: outlineText(e.plan())}); i < held {
+		if pair := (lora.Pair{ID: e.ID, Prompt: request.Prompt, Reply: outlineText(e.plan())}); i < heldOutCount {
 			job.HeldOut = append(job.HeldOut, pair)
 		} else {
 			job.Training = append(job.Training, pair)
@@ -83,7 +83,7 @@ func (l *Learn) job(a *requester, p *planner, examples []*example) (lora.Job, er
 
 // tune trains a LoRA adapter, and stores it in the planner with the topics that it was trained on.
 func (l *Learn) tune(ctx context.Context, t stage.Task, p *planner, examples []*example) error {
-	job, err := l.job(newRequester(t, &l.Prompting), p, examples)
+	job, err := l.trainingJob(newRequester(t, &l.Prompting), p, examples)
 	if err != nil {
 		return err
 	}

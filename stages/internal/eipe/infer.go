@@ -65,13 +65,13 @@ func storyResults() []stage.Result {
 
 // Spec implements stage.Stage.
 func (n *Infer) Spec() stage.Spec {
-	spec := stage.Spec{Whole: present(n.Planner, n.Examples), Results: append(storyResults(), []stage.Result{
+	spec := stage.Spec{Whole: givenInputs(n.Planner, n.Examples), Results: append(storyResults(), []stage.Result{
 		{Name: "passages", Role: "passages", Doc: "A row for each passage: its nodes, instruction, text and the summary after it."},
 		{Name: "plans", Role: "plans", Doc: "The plan as an outline, or an empty text if there is none. It is the first result when writer is none."},
 		{Name: "demonstrations", Role: "demonstrations", Doc: "A row for each demonstration that was shown."},
 	}...)}
 	if n.Writer == "none" {
-		spec.Results = spec.Results[4:]
+		spec.Results = spec.Results[4:] // Only plans and demonstrations are left.
 	}
 	if n.Planner != "" {
 		spec.Labels = []string{stage.IDLabel}
@@ -102,7 +102,7 @@ func (n *Infer) Validate() error {
 	if n.Steer != nil {
 		refuse(n.Writer == "direct", "steer",
 			"needs the recurrent writer; to ask for a shape in one call, use the stage generate")
-		refuse(n.steps() < 2, "steer", "needs two passages or more: lower passage_words")
+		refuse(n.passageCount() < 2, "steer", "needs two passages or more: lower passage_words")
 		errs = append(errs, n.Steer.validate(n.Writer != "none"))
 	}
 	return errors.Join(errs...)
@@ -112,7 +112,7 @@ func (n *Infer) Validate() error {
 func (n *Infer) Probe(_ context.Context, files stage.Files) (stage.Facts, error) {
 	facts, err := n.probe(files)
 	if n.Steer != nil && n.Writer != "none" {
-		facts.Keyed = alarmFacts()
+		facts.Keyed = frighteningWordsKey()
 	}
 	return facts, err
 }

@@ -47,7 +47,7 @@ type Judge struct {
 
 // Spec implements stage.Stage.
 func (j *Judge) Spec() stage.Spec {
-	return stage.Spec{Gather: true, Whole: present(j.Ballots), Results: []stage.Result{
+	return stage.Spec{Gather: true, Whole: givenInputs(j.Ballots), Results: []stage.Result{
 		{Name: "summary", Role: "judge-summary",
 			Doc: "A row for each criterion: rates with 95% Wilson intervals, a sign test, and the measures of bias."},
 		{Name: "pairs", Role: "judge-pairs", Doc: "A row for each pair and criterion: the winner, the votes, both lengths and, with probabilities, the mean for a."},
@@ -96,7 +96,7 @@ func (j *Judge) Probe(_ context.Context, files stage.Files) (stage.Facts, error)
 
 const tie = rubric.Tie
 
-// A pair is two narratives on one topic: a's, then b's.
+// A pair is two narratives on one topic. texts holds that of side a, and then that of side b.
 type pair struct {
 	id, topic string
 	texts     [2]string
@@ -104,12 +104,14 @@ type pair struct {
 
 // A vote is one verdict on one criterion. Its winner is "a", "b" or tie, and is empty if the vote does not count.
 type vote struct {
+	// first is the side that was shown first.
 	pair, criterion, first, winner string
-	number                         int
-	status, reasoning              string
-	// weighed says that the vote has probabilities: forA is that of side a, and outside that of neither side.
-	weighed       bool
-	forA, outside float64
+	// number counts the votes on one pair, from 1.
+	number            int
+	status, reasoning string
+	// hasProbabilities says that the vote has probabilities: forA is that of side a, and outside that of neither side.
+	hasProbabilities bool
+	forA, outside    float64
 }
 
 // Run implements stage.Stage.
@@ -121,7 +123,7 @@ func (j *Judge) Run(_ context.Context, t stage.Task) error {
 	var votes []vote
 	switch {
 	case j.Probabilities:
-		votes, err = j.weighPairs(newRequester(t, &j.Prompting), pairs)
+		votes, err = j.collectProbabilities(newRequester(t, &j.Prompting), pairs)
 	case j.Model != "":
 		votes, err = j.collectVotes(newRequester(t, &j.Prompting), pairs)
 	default:
@@ -135,7 +137,7 @@ func (j *Judge) Run(_ context.Context, t stage.Task) error {
 
 func (j *Judge) pairs(t stage.Task) ([]pair, error) {
 	texts := map[stage.Input]map[string]string{}
-	for _, input := range present(j.A, j.B, j.Topics) {
+	for _, input := range givenInputs(j.A, j.B, j.Topics) {
 		texts[input] = map[string]string{}
 		for _, item := range t.Items(input) {
 			text, err := item.Value.Text()
@@ -147,7 +149,7 @@ func (j *Judge) pairs(t stage.Task) ([]pair, error) {
 	}
 	var pairs []pair
 	for _, item := range t.Items(j.A) {
-		for _, input := range present(j.A, j.B, j.Topics) {
+		for _, input := range givenInputs(j.A, j.B, j.Topics) {
 			if texts[input][item.ID] == "" {
 				return nil, fmt.Errorf("%s has no text for %s", input, item.ID)
 			}
@@ -174,7 +176,7 @@ func (j *Judge) voteFormat() replyFormat {
 	return replyFormat{
 		schema: objectSchema(fields...),
 		description: fmt.Sprintf(`%q: how they compare, in at most %d words, and then the better one for %s: one of %s.`, reasonField, j.ReasonWords,
-			strings.Trim(quoted(verdicts), "[]"), strings.Trim(quoted(choices), "[]")),
+			strings.Trim(toJSON(verdicts), "[]"), strings.Trim(toJSON(choices), "[]")),
 		maxTokens: 150 + 4*j.ReasonWords + 20*len(verdicts),
 	}
 }
@@ -184,7 +186,7 @@ func (j *Judge) voteFormat() replyFormat {
 func (j *Judge) collectVotes(a *requester, pairs []pair) ([]vote, error) {
 	sides := [2]string{"a", "b"}
 	var requests []stage.Request
-	var cast []vote
+	var pending []vote // a vote for each request, with no verdict yet
 	for _, p := range pairs {
 		for v := range j.Votes {
 			first := (int(2*stage.Draw(j.Seed, p.id)) + v) % 2
@@ -199,7 +201,7 @@ func (j *Judge) collectVotes(a *requester, pairs []pair) ([]vote, error) {
 			}
 			request.Temperature, request.Sample = j.Temperature, v/2+1
 			requests = append(requests, request)
-			cast = append(cast, vote{pair: p.id, number: v + 1, first: sides[first]})
+			pending = append(pending, vote{pair: p.id, number: v + 1, first: sides[first]})
 		}
 	}
 	replies, err := a.Ask(j.Model, requests...)
@@ -208,7 +210,7 @@ func (j *Judge) collectVotes(a *requester, pairs []pair) ([]vote, error) {
 	}
 	stage.WarnUnusable(a, replies)
 	var votes []vote
-	for i, v := range cast {
+	for i, v := range pending {
 		verdicts := decodeReply[map[string]string](replies[i])
 		v.status, v.reasoning = string(replies[i].Status), verdicts[reasonField]
 		if replies[i].Usable() && !replies[i^1].Usable() {
@@ -216,16 +218,16 @@ func (j *Judge) collectVotes(a *requester, pairs []pair) ([]vote, error) {
 			v.status, verdicts = "unbalanced", nil
 		}
 		for _, v.criterion = range j.Verdicts() {
-			v.winner = map[string]string{"first": v.first, "second": cast[i^1].first, tie: tie}[verdicts[v.criterion]]
+			v.winner = map[string]string{"first": v.first, "second": pending[i^1].first, tie: tie}[verdicts[v.criterion]]
 			votes = append(votes, v)
 		}
 	}
 	return votes, nil
 }
 
-// weighPairs reads the model's probability for each side of each pair, for one criterion in each call. As in
+// collectProbabilities reads the model's probability for each side of each pair, for one criterion in each call. As in
 // collectVotes, replies i and i^1 are the two orders.
-func (j *Judge) weighPairs(a *requester, pairs []pair) ([]vote, error) {
+func (j *Judge) collectProbabilities(a *requester, pairs []pair) ([]vote, error) {
 	sides := [2]string{"a", "b"}
 	f := replyFormat{choices: []string{"first", "second"}, description: `Reply with "first" or "second".`,
 		prefill: "The better " + j.Narrative + " is the"}
@@ -262,7 +264,7 @@ func (j *Judge) weighPairs(a *requester, pairs []pair) ([]vote, error) {
 		if reply.Usable() && !replies[i^1].Usable() {
 			v.status = "unbalanced"
 		} else if reply.Usable() {
-			v.weighed, v.forA, v.outside = true, reply.Probabilities[i%2], reply.OutsideChoices
+			v.hasProbabilities, v.forA, v.outside = true, reply.Probabilities[i%2], reply.OutsideChoices
 			v.winner = likelier(v.forA, 0)
 		}
 	}

@@ -53,14 +53,15 @@ type Learn struct {
 
 // Spec implements stage.Stage.
 func (l *Learn) Spec() stage.Spec {
-	return stage.Spec{Gather: true, Light: l.Strategy == zeroShot, Whole: present(l.Test), Results: append([]stage.Result{
+	return stage.Spec{Gather: true, Light: l.Strategy == zeroShot, Whole: givenInputs(l.Test), Results: append([]stage.Result{
 		{Name: "planner", Role: "planner", Doc: "The planner, as a JSON document."},
 		{Name: "members", Role: "planner-members",
 			Doc: "A row for each plan that was learnt from: its topic and, for cluster, its traits, its cluster and whether it is shown."},
 	}, tuningResults()...)}
 }
 
-func present(inputs ...stage.Input) []stage.Input {
+// givenInputs returns the inputs that the user has set.
+func givenInputs(inputs ...stage.Input) []stage.Input {
 	return slices.DeleteFunc(inputs, func(input stage.Input) bool { return input == "" })
 }
 
@@ -107,7 +108,7 @@ func (l *Learn) Run(ctx context.Context, t stage.Task) error {
 		return err
 	}
 	p := &planner{Format: plannerFormat, Strategy: l.Strategy, Prompt: string(source), Narrative: l.Narrative}
-	examples, err := l.examples(t)
+	examples, err := l.readExamples(t)
 	if err != nil {
 		return err
 	}
@@ -122,7 +123,7 @@ func (l *Learn) Run(ctx context.Context, t stage.Task) error {
 	case cluster:
 		p.Examples, err = l.cluster(newRequester(t, &l.Prompting), examples)
 	case retrieve:
-		p.Examples, err = examples, l.index(t, examples)
+		p.Examples, err = examples, l.embedExamples(t, examples)
 	case finetune:
 		err = l.tune(ctx, t, p, examples)
 	}
@@ -140,8 +141,8 @@ func (l *Learn) Run(ctx context.Context, t stage.Task) error {
 	return errors.Join(t.Emit("planner", stage.Item{Value: stage.FromJSON(p)}), stage.EmitTable(t, "members", members))
 }
 
-// examples reads the plans, and leaves out those of the test topics.
-func (l *Learn) examples(t stage.Task) ([]*example, error) {
+// readExamples reads the plans, and leaves out those of the test topics.
+func (l *Learn) readExamples(t stage.Task) ([]*example, error) {
 	testIDs, testTopics := map[string]bool{}, map[string]bool{}
 	for _, item := range t.Items(l.Test) {
 		topic, err := item.Value.Text()
@@ -164,13 +165,14 @@ func (l *Learn) examples(t stage.Task) ([]*example, error) {
 			examples = append(examples, &example{ID: item.ID, Topic: plan.Topic, Nodes: plan.Lines()})
 		}
 	}
-	if left := len(t.Items(l.Plans)) - len(examples); left > 0 {
-		t.Warn("%d plans belong to test topics, and are left out", left)
+	if excluded := len(t.Items(l.Plans)) - len(examples); excluded > 0 {
+		t.Warn("%d plans belong to test topics, and are left out", excluded)
 	}
 	return examples, nil
 }
 
-func (l *Learn) index(t stage.Task, examples []*example) error {
+// embedExamples stores an embedding of each example's plan in the example.
+func (l *Learn) embedExamples(t stage.Task, examples []*example) error {
 	texts := make([]string, len(examples))
 	for i, e := range examples {
 		texts[i] = e.plan().String()
@@ -187,7 +189,7 @@ const traitTokens = 80
 // cluster groups the plans by k-means on embeddings of their traits. It returns the plan nearest each centre, and
 // the second nearest, which is shown instead when the nearest is the topic's own plan.
 func (l *Learn) cluster(a *requester, examples []*example) ([]*example, error) {
-	const restarts, kept = 10, 2
+	const restarts, keptPerCluster = 10, 2
 	f := replyFormat{prefill: "Structure:", maxTokens: traitTokens,
 		description: "Reply with one line for each trait, of at most eight words."}
 	requests := make([]stage.Request, len(examples))
@@ -222,6 +224,7 @@ func (l *Learn) cluster(a *requester, examples []*example) ([]*example, error) {
 		return nil, fmt.Errorf("clustering: the model gave fewer than %d different lists of traits: lower demonstrations", l.Demonstrations)
 	}
 
+	// Clusters are numbered in the order of their first examples.
 	var chosen []*example
 	for i, number := 0, 0; i < len(examples); i++ {
 		if examples[i].Cluster > 0 {
@@ -237,7 +240,7 @@ func (l *Learn) cluster(a *requester, examples []*example) ([]*example, error) {
 			}
 		}
 		// The vectors have unit length, so the most similar one is also the nearest.
-		for rank, m := range nearest(stats.ColumnMeans(points), points)[:min(kept, len(members))] {
+		for rank, m := range nearest(stats.ColumnMeans(points), points)[:min(keptPerCluster, len(members))] {
 			examples[members[m]].central = rank == 0
 			chosen = append(chosen, examples[members[m]])
 		}

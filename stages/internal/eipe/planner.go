@@ -35,6 +35,7 @@ type example struct {
 	Cluster int       `json:"cluster,omitempty"`
 	Vector  []float64 `json:"vector,omitempty"`
 
+	// traits is the model's description of the plan. central is true of the plan nearest its cluster's centre.
 	traits  string
 	central bool
 }
@@ -44,7 +45,10 @@ func (e *example) plan() *outline.Plan { return outline.FromLines(e.Topic, e.Nod
 // A topic is what a story is written on.
 type topic struct{ id, text string }
 
-func (t topic) owns(e *example) bool { return e.ID == t.id || normalise(e.Topic) == normalise(t.text) }
+// matches reports whether an example is the plan for this very topic.
+func (t topic) matches(e *example) bool {
+	return e.ID == t.id || normalise(e.Topic) == normalise(t.text)
+}
 
 func readPlanner(t stage.Task, input stage.Input) (*planner, error) {
 	item, err := stage.One(t, input)
@@ -62,7 +66,7 @@ func readPlanner(t stage.Task, input stage.Input) (*planner, error) {
 
 // demonstrations chooses the few-shot examples for a topic. It never chooses the topic's own plan.
 func (p *planner) demonstrations(t stage.Task, embedder stage.Model, on topic) ([]*example, error) {
-	others := slices.DeleteFunc(slices.Clone(p.Examples), on.owns)
+	others := slices.DeleteFunc(slices.Clone(p.Examples), on.matches)
 	var chosen []*example
 	switch p.Strategy {
 	case finetune:
@@ -95,25 +99,26 @@ func (p *planner) demonstrations(t stage.Task, embedder stage.Model, on topic) (
 	return chosen, nil
 }
 
-// request asks for a plan of at most so many nodes. Its prompt is the same in training, in a demonstration and in use.
-func (p *planner) request(a *requester, topic string, nodes int) (stage.Request, error) {
+// request builds the request for a plan of up to maxNodes nodes. Its prompt is the same in training, in a
+// demonstration and in use.
+func (p *planner) request(a *requester, topic string, maxNodes int) (stage.Request, error) {
 	if a.templates["plan"] == nil {
 		var err error
 		if a.templates["plan"], err = compilePrompt("plan", "the planner's prompt", []byte(p.Prompt)); err != nil {
 			return stage.Request{}, err
 		}
 	}
-	f := outlineFormat(nodes)
+	f := outlineFormat(maxNodes)
 	if p.Format == 1 && p.Adapter != nil {
-		f = planFormat(nodes)
+		f = planFormat(maxNodes)
 	}
 	request, err := a.request("plan", expr.Vars{"topic": topic, "narrative": p.Narrative}, f)
 	request.Adapter = p.Adapter
 	return request, err
 }
 
-// demonstrate puts a worked example before a request.
-func demonstrate(request *stage.Request, prompt, answer string) {
+// addDemonstration adds a worked example to a request's history.
+func addDemonstration(request *stage.Request, prompt, answer string) {
 	request.History = append(request.History, stage.Message{Role: "user", Content: prompt},
 		stage.Message{Role: "assistant", Content: answer})
 }

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	// These are the limits on the length of one node.
 	nodeCharacters = 240
 	nodeTokens     = 80
 	// A plan that a model writes has at least minNodes nodes, and at most deepestLevel levels.
@@ -24,12 +25,13 @@ type planReply struct {
 	Nodes []outline.Line `json:"nodes"`
 }
 
-func planFormat(most int) replyFormat {
+// planFormat asks for a plan as a planReply.
+func planFormat(maxNodes int) replyFormat {
 	return replyFormat{
 		schema: objectSchema("nodes", arraySchema(objectSchema("level", integerSchema(1, deepestLevel), "text",
-			stringSchema(nodeCharacters)), minNodes, max(minNodes, most))),
+			stringSchema(nodeCharacters)), minNodes, max(minNodes, maxNodes))),
 		description: `"nodes": a list in which each node has a "level" and a "text".`,
-		maxTokens:   20 + nodeTokens*max(minNodes, most),
+		maxTokens:   20 + nodeTokens*max(minNodes, maxNodes),
 	}
 }
 
@@ -39,7 +41,7 @@ func planJSON(plan *outline.Plan) string {
 	for i := range lines {
 		lines[i].Level = min(lines[i].Level, deepestLevel)
 	}
-	return quoted(planReply{lines})
+	return toJSON(planReply{lines})
 }
 
 // parsePlan reads the plan in a reply. It drops a node that repeats the one before it.
@@ -47,7 +49,7 @@ func parsePlan(reply stage.Reply, topic string) *outline.Plan {
 	var lines []outline.Line
 	for _, node := range decodeReply[planReply](reply).Nodes {
 		node.Text = trimField(node.Text, nodeCharacters)
-		if texts := normalise(node.Text); texts != "" && (lines == nil || texts != normalise(lines[len(lines)-1].Text)) {
+		if words := normalise(node.Text); words != "" && (lines == nil || words != normalise(lines[len(lines)-1].Text)) {
 			lines = append(lines, node)
 		}
 	}
@@ -60,8 +62,8 @@ func checkPlan(reply stage.Reply) error {
 }
 
 // outlineFormat asks for a plan as an indented list.
-func outlineFormat(most int) replyFormat {
-	return replyFormat{prefill: "-", maxTokens: 20 + nodeTokens/2*most,
+func outlineFormat(maxNodes int) replyFormat {
+	return replyFormat{prefill: "-", maxTokens: 20 + nodeTokens/2*maxNodes,
 		description: `Reply with only the outline: each section's heading after "- ", and each of its points after "  - ".`}
 }
 

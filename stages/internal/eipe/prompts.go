@@ -48,6 +48,7 @@ func promptVariables(name string) (all, needed []string) {
 		"generate": "topic trajectory least most register problem",
 		"judge":    "first second topic criteria overall",
 	}[name])
+	// Each list begins with the variables that are needed.
 	if slices.Contains([]string{"filter", "answer", "refine", "judge"}, name) {
 		return all, all[:2]
 	}
@@ -78,6 +79,7 @@ func (p *Prompting) checkPrompts(names ...string) error {
 	return errors.Join(errs...)
 }
 
+// source returns the user's template for a prompt, or else the built-in one.
 func (p *Prompting) source(files stage.Files, name string) ([]byte, error) {
 	if file := p.Prompts[name]; file != "" {
 		return files.Read(file)

@@ -21,11 +21,11 @@ func splitEvenly(prose string, n int) []text.Span {
 	var spans []text.Span
 	for i, first := 1, 0; i <= n; i++ {
 		even := i * len(words) / n
-		end, slack := even, len(words)/n/2
+		end, tolerance := even, len(words)/n/2
 		at, _ := slices.BinarySearch(ends, even)
 		for _, near := range ends[max(0, at-1):min(len(ends), at+1)] {
-			if distance := max(near-even, even-near); distance < slack && i < n {
-				end, slack = near, distance
+			if distance := max(near-even, even-near); distance < tolerance && i < n {
+				end, tolerance = near, distance
 			}
 		}
 		if end > first {
@@ -69,7 +69,7 @@ func trimField(field string, characters int) string {
 	return outline.Tidy(field)
 }
 
-// terms are a text's words in lower case, without their punctuation.
+// terms returns a text's words in lower case, without their punctuation.
 func terms(prose string) []string {
 	var found []string
 	for _, word := range text.Words(prose) {

@@ -18,29 +18,30 @@ import (
 
 const letters = "ABCD"
 
-// The values of question.status. A dropped question was answered wrongly from the text, and a guessable one rightly
-// with no plan. A fitted one is used to refine the plan, and a held-out one only to score it.
+// The values of question.status.
 const (
-	unwritten = "unwritten"
-	dropped   = "dropped"
-	guessable = "guessable"
-	fitted    = "fitted"
-	heldOut   = "held-out"
+	unwritten = "unwritten" // The model gave no usable question.
+	dropped   = "dropped"   // It has not been answered correctly from the text.
+	guessable = "guessable" // It was answered correctly with no plan.
+	fitted    = "fitted"    // It is used to refine the plan.
+	heldOut   = "held-out"  // It is used only to score the plan.
 )
 
 // A question tests whether a plan holds one span of the text.
 type question struct {
+	// number counts from 1. part is the index of the part of the text that holds the span.
 	number, part int
 	span         text.Span
-	kind, stem   string
-	options      []string
+	// kind is the first word: what, why or how. stem is the question without its options.
+	kind, stem string
+	options    []string
 	// key is the letters of the correct options, as in "A;C".
 	key    string
 	status string
 }
 
-// shown returns the question and its options as the answering model sees them, without the key.
-func (q *question) shown() string {
+// withOptions returns the question and its options as the answering model sees them, without the key.
+func (q *question) withOptions() string {
 	lines := []string{q.stem}
 	for i, option := range q.options {
 		lines = append(lines, fmt.Sprintf("%c. %s", letters[i], option))
@@ -85,7 +86,8 @@ func (e *Extract) answerSchema() string {
 	return enumSchema(sets...)
 }
 
-func (e *Extract) answerWords() string {
+// answerDescription describes to the model what answerSchema allows.
+func (e *Extract) answerDescription() string {
 	if e.SingleAnswer {
 		return "the correct letter."
 	}
@@ -130,7 +132,7 @@ func (e *Extract) parseQuestion(reply string) (stem string, options []string, co
 	switch {
 	case len(terms(stem)) < 2 || correct == 0 || correct == len(letters) || len(options) < len(letters):
 		return "", nil, 0, errors.New("it needs a question and four answers that all differ")
-	case overlap(exampleQuestion, stem) > sameSentence || overlap(exampleQuestion, joinLines(options)) > 0.3:
+	case overlap(exampleQuestion, stem) > copyThreshold || overlap(exampleQuestion, joinLines(options)) > 0.3:
 		return "", nil, 0, errors.New("it copies the example")
 	}
 	return stem, options, correct, nil
@@ -153,8 +155,8 @@ func (x *extraction) questionRequest(q *question) (stage.Request, error) {
 	}
 	f.prefill = "Question: " + strings.ToUpper(q.kind[:1]) + q.kind[1:]
 	request, err := x.request("question",
-		expr.Vars{"text": q.span.In(x.text), "before": x.leadIn(q.span), "kind": q.kind, "several": !x.SingleAnswer}, f)
-	demonstrate(&request, example.Prompt, exampleQuestion)
+		expr.Vars{"text": q.span.In(x.text), "before": x.textBefore(q.span), "kind": q.kind, "several": !x.SingleAnswer}, f)
+	addDemonstration(&request, example.Prompt, exampleQuestion)
 	request.Temperature = x.Temperature
 	return request, err
 }
@@ -215,7 +217,8 @@ func (x *extraction) withStatus(statuses ...string) []*question {
 	})
 }
 
-// filter keeps the questions that can be answered from the text, or from their spans if the text is too long.
+// filter marks as fitted the questions that the model answers correctly from the text, or from their spans if the
+// text is too long.
 func (x *extraction) filter() error {
 	if x.Probabilities {
 		return x.filterSingly()
@@ -251,12 +254,13 @@ func (x *extraction) filter() error {
 	return err
 }
 
-// filterSingly is the filter under probabilities. It takes a call for each question, so it shows only the span.
+// filterSingly does the work of filter when Probabilities is set. That takes a call for each question, so it shows only
+// the span.
 func (x *extraction) filterSingly() (err error) {
 	questions := x.withStatus(dropped)
 	requests := make([]stage.Request, len(questions))
 	for i, q := range questions {
-		vars := expr.Vars{"text": q.span.In(x.text), "questions": q.shown(), "several": false}
+		vars := expr.Vars{"text": q.span.In(x.text), "questions": q.withOptions(), "several": false}
 		if requests[i], err = x.request("filter", vars, x.answerFormat()); err != nil {
 			return err
 		}
@@ -274,7 +278,7 @@ func (e *Extract) answerFormat() replyFormat {
 	if e.Probabilities {
 		return replyFormat{choices: strings.Split(letters, ""), prefill: "Answer:"}
 	}
-	return replyFormat{schema: objectSchema("answer", e.answerSchema()), description: `"answer": ` + e.answerWords(),
+	return replyFormat{schema: objectSchema("answer", e.answerSchema()), description: `"answer": ` + e.answerDescription(),
 		maxTokens: 40}
 }
 
@@ -290,11 +294,11 @@ func (e *Extract) answerIn(reply stage.Reply) string {
 // ones all stay: without those that can be guessed, their accuracy with no plan would be low by construction, and
 // any plan would seem to beat it.
 func (x *extraction) dropGuessable() (err error) {
-	if x.floor, err = x.evaluate(nil); err != nil {
+	if x.noPlanScore, err = x.evaluate(nil); err != nil {
 		return err
 	}
 	for _, q := range x.withStatus(fitted) {
-		if x.floor.sure[q] {
+		if x.noPlanScore.sure[q] {
 			q.status = guessable
 		}
 	}
@@ -304,11 +308,11 @@ func (x *extraction) dropGuessable() (err error) {
 func (x *extraction) filterRequest(prose string, batch []*question) (stage.Request, error) {
 	var shown, fields []string
 	for i, q := range batch {
-		shown = append(shown, fmt.Sprintf("%d. %s\n", i+1, q.shown()))
+		shown = append(shown, fmt.Sprintf("%d. %s\n", i+1, q.withOptions()))
 		fields = append(fields, strconv.Itoa(i+1), x.answerSchema())
 	}
 	f := replyFormat{schema: objectSchema(fields...),
-		description: "each question's number as a field, which holds " + x.answerWords(), maxTokens: 20 + 20*len(batch)}
+		description: "each question's number as a field, which holds " + x.answerDescription(), maxTokens: 20 + 20*len(batch)}
 	return x.request("filter", expr.Vars{"text": prose, "questions": joinLines(shown), "several": !x.SingleAnswer}, f)
 }
 

@@ -14,10 +14,10 @@ import (
 // A passage is one step of the recurrent writer.
 type passage struct {
 	number, words int
-	// first and last are the ids of the plan's nodes that the passage covers, and covers is their text. All are
+	// firstNode and lastNode are the ids of the plan's nodes that the passage covers, and covers is their text. All are
 	// zero if there is no plan.
-	first, last int
-	covers      string
+	firstNode, lastNode int
+	nodeText            string
 	// instruction is the note that the previous step left for this one. memories are relevant earlier summaries.
 	instruction string
 	memories    []string
@@ -25,19 +25,21 @@ type passage struct {
 	guidance string
 
 	draft
-	drafts int
-	// summary is the short-term memory after it.
+	// draftCount counts all the draftCount that were written for the passage.
+	draftCount int
+	// summary sums up the story to the end of the passage.
 	summary string
 }
 
 // A chooser writes drafts of a passage and returns the one to keep. The earlier passages are already written.
 type chooser func(*passage) (draft, error)
 
-func (n *Infer) steps() int { return max(1, (n.Words+n.PassageWords/2)/n.PassageWords) }
+// passageCount returns the number of passages.
+func (n *Infer) passageCount() int { return max(1, (n.Words+n.PassageWords/2)/n.PassageWords) }
 
-// schedule creates the passages, and divides the plan's leaves evenly among them. A leaf's headings go with it, so
+// createPassages creates the passages, and divides the plan's leaves evenly among them. A leaf's headings go with it, so
 // every node is in some passage.
-func (s *story) schedule() {
+func (s *story) createPassages() {
 	var leaves []int
 	if s.plan != nil {
 		lines := s.plan.Lines()
@@ -47,14 +49,14 @@ func (s *story) schedule() {
 			}
 		}
 	}
-	steps := s.steps()
+	steps := s.passageCount()
 	for i := range steps {
 		p := &passage{number: i + 1}
 		if leaves != nil {
 			from := i * len(leaves) / steps
-			p.first, p.last = 1, leaves[max(from, (i+1)*len(leaves)/steps-1)]
+			p.firstNode, p.lastNode = 1, leaves[max(from, (i+1)*len(leaves)/steps-1)]
 			if from > 0 {
-				p.first = leaves[from-1] + 1
+				p.firstNode = leaves[from-1] + 1
 			}
 		}
 		s.passages = append(s.passages, p)
@@ -64,16 +66,16 @@ func (s *story) schedule() {
 // writeRecurrently writes the story passage by passage, as in recurrentGPT. Each step has one call for the prose
 // and another for the memory, so extra drafts cost only their prose.
 func (s *story) writeRecurrently(choose chooser) (err error) {
-	s.schedule()
-	even, written := s.Words/len(s.passages), 0
+	s.createPassages()
+	evenShare, written := s.Words/len(s.passages), 0
 	for i, p := range s.passages {
 		// Later passages make up for earlier ones that were too long or too short. Steered stories are the
 		// exception, because uneven passages would move the peaks of the curve.
-		p.words = even
+		p.words = evenShare
 		if s.Steer == nil {
-			p.words = min(max((s.Words-written)/(len(s.passages)-i), even/2), even*3/2)
+			p.words = min(max((s.Words-written)/(len(s.passages)-i), evenShare/2), evenShare*3/2)
 		}
-		p.covers = s.nodesOf(p)
+		p.nodeText = s.nodesOf(p)
 		if p.memories, err = s.recall(p); err != nil {
 			return err
 		}
@@ -82,7 +84,7 @@ func (s *story) writeRecurrently(choose chooser) (err error) {
 		}
 		written += countWords(p.text)
 		if s.Memory && i+1 < len(s.passages) {
-			if err := s.remember(p, s.passages[i+1]); err != nil {
+			if err := s.updateMemory(p, s.passages[i+1]); err != nil {
 				return err
 			}
 		}
@@ -96,24 +98,25 @@ func (s *story) firstUsableDraft(p *passage) (draft, error) {
 	return s.draftUntilUsable(p, func(problem string) (stage.Request, error) { return s.passageRequest(p, problem) })
 }
 
-// passageRequest leaves the temperature and the sample to its caller.
+// passageRequest builds the request for a passage. problem says why the last draft was rejected, if one was. The
+// caller sets the temperature and the sample.
 func (s *story) passageRequest(p *passage, problem string) (stage.Request, error) {
 	vars := expr.Vars{
 		"topic": s.topic.text, "plan": "", "summary": "", "previous": "", "covered": "",
 		"memories": joinLines(p.memories), "earlier": s.recentProse(p),
-		"step": p.number, "steps": len(s.passages), "words": p.words, "nodes": p.covers, "instruction": p.instruction,
+		"step": p.number, "steps": len(s.passages), "words": p.words, "nodes": p.nodeText, "instruction": p.instruction,
 		"guidance": p.guidance, "problem": problem, "headings": s.headingsOf(p),
 	}
 	if p.number > 1 {
 		before := s.passages[p.number-2]
-		vars["summary"], vars["previous"], vars["covered"] = before.summary, before.text, before.covers
+		vars["summary"], vars["previous"], vars["covered"] = before.summary, before.text, before.nodeText
 	}
 	if s.plan != nil {
 		vars["plan"] = s.markedPlan(func(id int) string {
 			switch {
-			case id < p.first:
+			case id < p.firstNode:
 				return "[done] "
-			case id <= p.last:
+			case id <= p.lastNode:
 				return "[now] "
 			}
 			return ""
@@ -157,7 +160,7 @@ func (s *story) recentProse(p *passage) string {
 	return proseOf(earlier[first:])
 }
 
-// markedPlan leaves out the topic, which the prompts state.
+// markedPlan returns the plan as text, with a mark before each node. It leaves out the topic, which the prompts state.
 func (s *story) markedPlan(mark func(id int) string) string {
 	return (&outline.Plan{Nodes: s.plan.Nodes}).Marked(mark)
 }
@@ -168,21 +171,22 @@ func (s *story) headingsOf(p *passage) string {
 		return ""
 	}
 	var path []string
-	for _, line := range s.plan.Lines()[:p.last] {
+	for _, line := range s.plan.Lines()[:p.lastNode] {
 		path = append(path[:line.Level-1], line.Text)
 	}
 	return joinLines(path[:len(path)-1])
 }
 
+// nodesOf returns the text of the plan's nodes that a passage must tell.
 func (s *story) nodesOf(p *passage) string {
 	if s.plan == nil {
 		return ""
 	}
 	var texts []string
 	lines := s.plan.Lines()
-	for i := p.first - 1; i < p.last; i++ {
+	for i := p.firstNode - 1; i < p.lastNode; i++ {
 		node := lines[i]
-		// A heading is in the marked plan. Among the events to tell, a small model would print it.
+		// Headings are skipped. The model sees them elsewhere, and would copy them if they were among the events.
 		if i+1 < len(lines) && lines[i+1].Level > node.Level && wholeSentences(node.Text) != node.Text {
 			continue
 		}
@@ -191,7 +195,7 @@ func (s *story) nodesOf(p *passage) string {
 		}
 		texts = append(texts, node.Text)
 	}
-	sharing := slices.DeleteFunc(slices.Clone(s.passages), func(other *passage) bool { return other.last != p.last })
+	sharing := slices.DeleteFunc(slices.Clone(s.passages), func(other *passage) bool { return other.lastNode != p.lastNode })
 	if len(sharing) > 1 {
 		texts = append(texts, fmt.Sprintf("(This is part %d of %d of that.)", slices.Index(sharing, p)+1, len(sharing)))
 	}
@@ -211,7 +215,7 @@ func (s *story) recall(p *passage) ([]string, error) {
 	if len(summaries) <= s.Recall {
 		return summaries, nil
 	}
-	query := cmp.Or(strings.TrimSpace(p.instruction+" "+p.covers), s.passages[p.number-2].text)
+	query := cmp.Or(strings.TrimSpace(p.instruction+" "+p.nodeText), s.passages[p.number-2].text)
 	vectors, err := vectorsOf(s.Task, s.Embedder, append([]string{query}, summaries...)...)
 	if err != nil {
 		return nil, err
@@ -230,14 +234,14 @@ type memoryReply struct {
 
 const maxRevisions = 3
 
-// memoryCharacters bounds the summary and the note, which must stay shorter than the prose that they stand for.
+// memoryCharacters bounds the summary and the note, which must stay shorter than the prose that they describe.
 func (n *Infer) memoryCharacters() (summary, note int) {
 	summary = min(1500, max(240, 4*n.PassageWords))
 	return summary, max(160, summary/3)
 }
 
-// remember rewrites the summary, leaves a note for the next passage and, under replan, rewords the nodes to come.
-func (s *story) remember(p, next *passage) error {
+// updateMemory rewrites the summary, leaves a note for the next passage and, if Replan is set, rewords later nodes.
+func (s *story) updateMemory(p, next *passage) error {
 	summaryLimit, noteLimit := s.memoryCharacters()
 	fields := []string{"summary", stringSchema(summaryLimit), "next", stringSchema(noteLimit)}
 	f := replyFormat{
@@ -251,14 +255,14 @@ func (s *story) remember(p, next *passage) error {
 		p.summary = s.passages[p.number-2].summary
 		vars["summary"] = p.summary
 	}
-	replan := s.Replan && s.plan != nil && p.last < s.plan.Size()
+	replan := s.Replan && s.plan != nil && p.lastNode < s.plan.Size()
 	if replan {
-		fields = append(fields, "revisions", arraySchema(objectSchema("node", integerSchema(p.last+1, s.plan.Size()),
+		fields = append(fields, "revisions", arraySchema(objectSchema("node", integerSchema(p.lastNode+1, s.plan.Size()),
 			"text", stringSchema(nodeCharacters)), 0, maxRevisions))
 		f.description += ` "revisions" is a list, which may be empty: each has the number of a "node" and its new "text".`
 		f.maxTokens += maxRevisions * nodeTokens
 		vars["plan"] = s.markedPlan(func(id int) string {
-			if id <= p.last {
+			if id <= p.lastNode {
 				return "[done] "
 			}
 			return fmt.Sprintf("[%d] ", id)
@@ -278,7 +282,7 @@ func (s *story) remember(p, next *passage) error {
 	p.summary = cmp.Or(trimField(memory.Summary, summaryLimit), p.summary)
 	next.instruction = trimField(memory.Next, noteLimit)
 	for _, revision := range memory.Revisions {
-		if replan && revision.Node > p.last {
+		if replan && revision.Node > p.lastNode {
 			s.plan, _ = s.plan.Apply(outline.Edit{Operation: outline.Modify, Node: revision.Node,
 				Text: trimField(revision.Text, nodeCharacters)})
 		}

@@ -14,8 +14,8 @@ import (
 
 // Why refinement stopped.
 const (
-	statusSketched    = "sketched"    // it was not asked for
-	statusUntested    = "untested"    // no question survived
+	statusSketched    = "sketched"    // refinement was turned off
+	statusUntested    = "untested"    // no question passed the filters
 	statusUndertested = "undertested" // the plan passed, but on too few questions to show anything
 	statusConverged   = "converged"
 	statusUnconverged = "unconverged" // max_rounds ran out
@@ -35,16 +35,19 @@ type round struct {
 // no such question.
 type score struct {
 	accuracy, heldOut any
-	misses            []*question
+	// misses holds the fitted questions that were answered wrongly.
+	misses []*question
 	// right has an entry for each question that was asked. sure leaves out the right answers that were lucky guesses,
 	// as far as probabilities can tell.
 	right, sure map[*question]bool
 }
 
+// An instruction is an edit to the plan that should let it answer a question.
 type instruction struct {
 	outline.Edit
 	question *question
-	skipped  error
+	// skipped says why the edit was not applied, or is nil if it was.
+	skipped error
 }
 
 // refine alternates between evaluating and editing the plan. It sets x.rounds and x.status.
@@ -102,7 +105,7 @@ func (x *extraction) best() (best int) {
 
 func (x *extraction) nextRound(last *round) (_ *round, err error) {
 	next := &round{plans: slices.Clone(last.plans)}
-	instruct := x.instruct
+	instruct := x.askForEdits
 	if x.Edits == outline.Add {
 		instruct = x.addFacts
 	}
@@ -110,10 +113,10 @@ func (x *extraction) nextRound(last *round) (_ *round, err error) {
 		return nil, err
 	}
 	for p, plan := range last.plans {
-		own := slices.DeleteFunc(slices.Clone(next.instructions), func(in *instruction) bool {
+		forPart := slices.DeleteFunc(slices.Clone(next.instructions), func(in *instruction) bool {
 			return in.question.part != p || in.skipped != nil
 		})
-		if next.plans[p], err = x.apply(plan, own); err != nil {
+		if next.plans[p], err = x.apply(plan, forPart); err != nil {
 			return nil, err
 		}
 	}
@@ -121,6 +124,7 @@ func (x *extraction) nextRound(last *round) (_ *round, err error) {
 	return next, err
 }
 
+// sureProbability is the least probability at which a correct answer does not count as a guess.
 const sureProbability = 0.8
 
 // evaluate has the model answer each question from the plan of its part alone. With nil plans the model sees no
@@ -134,7 +138,7 @@ func (x *extraction) evaluate(plans []*outline.Plan) (s score, err error) {
 			plan = plans[q.part].String()
 		}
 		if requests[i], err = x.request("answer",
-			expr.Vars{"plan": plan, "question": q.shown(), "several": !x.SingleAnswer}, x.answerFormat()); err != nil {
+			expr.Vars{"plan": plan, "question": q.withOptions(), "several": !x.SingleAnswer}, x.answerFormat()); err != nil {
 			return s, err
 		}
 	}
@@ -183,8 +187,8 @@ func instructionFormat(nodes int) replyFormat {
 	}
 }
 
-// instruct asks the model for one editing instruction for each question that was answered wrongly.
-func (x *extraction) instruct(last *round) (_ []*instruction, err error) {
+// askForEdits asks the model for one editing instruction for each question that was answered wrongly.
+func (x *extraction) askForEdits(last *round) (_ []*instruction, err error) {
 	requests := make([]stage.Request, len(last.misses))
 	for i, q := range last.misses {
 		plan := last.plans[q.part]
@@ -229,16 +233,16 @@ func (x *extraction) addFacts(last *round) (_ []*instruction, err error) {
 		q := last.misses[i]
 		instructions[i] = &instruction{question: q, skipped: reply.problem}
 		if reply.problem == nil {
-			instructions[i].Edit = x.placeOf(q, last.plans[q.part])
+			instructions[i].Edit = x.editFor(q, last.plans[q.part])
 			instructions[i].Text = reply.firstLine(f.prefill)
 		}
 	}
 	return instructions, err
 }
 
-// placeOf returns an edit that adds a node for a question's span. The node goes into the span's section, as far
+// editFor returns an edit that adds a node for a question's span. The node goes into the span's section, as far
 // along its points as the span is along its text.
-func (x *extraction) placeOf(q *question, plan *outline.Plan) outline.Edit {
+func (x *extraction) editFor(q *question, plan *outline.Plan) outline.Edit {
 	sections, middle := x.sections[q.part], (q.span.Start+q.span.End)/2
 	at := max(0, slices.IndexFunc(sections, func(s text.Span) bool { return middle <= s.End }))
 	span := sections[at]
@@ -278,7 +282,7 @@ func (x *extraction) apply(plan *outline.Plan, instructions []*instruction) (*ou
 	}
 
 	f := planFormat(plan.Size() + len(usable))
-	f.maxTokens = min(f.maxTokens, tokensIn(planJSON(plan))*3/2+nodeTokens*len(usable))
+	f.maxTokens = min(f.maxTokens, textTokens(planJSON(plan))*3/2+nodeTokens*len(usable))
 	request, err := x.request("refine", expr.Vars{"plan": plan.Numbered(), "instructions": joinLines(usable)}, f)
 	if err != nil {
 		return nil, err

@@ -67,28 +67,27 @@ func (a *requester) request(name string, vars expr.Vars, f replyFormat) (stage.R
 	return request, nil
 }
 
-// contextOf returns the model's context window in tokens, or 0 if it is unknown.
-func (a *requester) contextOf(model stage.Model) int {
-	const llamaDefault = 8192
+// contextSize returns the model's context window in tokens, or 0 if it is unknown.
+func (a *requester) contextSize(model stage.Model) int {
 	config := a.Model(model)
 	switch {
 	case config == nil:
 		return 0
 	case config.Provider == "llama":
-		return cmp.Or(config.Context, llamaDefault)
+		return cmp.Or(config.Context, llm.LlamaContext)
 	}
 	return config.Context
 }
 
-// tokensIn estimates a text's tokens on the high side, because a request that does not fit the context fails.
-func tokensIn(text string) int { return llm.EstimateTokens(text) * 9 / 8 }
+// textTokens estimates a text's tokens on the high side, because a request that does not fit the context fails.
+func textTokens(text string) int { return llm.EstimateTokens(text) * 9 / 8 }
 
-// tokensOf estimates how much context a request needs, including its reply and the correction that a retry adds.
-func tokensOf(request stage.Request) int {
-	const turn, correction = 8, 250
-	tokens := tokensIn(request.System) + tokensIn(request.Prompt) + request.MaxTokens + correction
+// requestTokens estimates how much context a request needs, including its reply and the correction that a retry adds.
+func requestTokens(request stage.Request) int {
+	const turn, correction = 8, 250 // tokens of markup around a message, and tokens of a correction
+	tokens := textTokens(request.System) + textTokens(request.Prompt) + request.MaxTokens + correction
 	for _, message := range request.History {
-		tokens += tokensIn(message.Content) + turn
+		tokens += textTokens(message.Content) + turn
 	}
 	return tokens
 }
@@ -103,7 +102,7 @@ func (e *sizeError) Error() string {
 
 func (a *requester) checkSize(model stage.Model, requests ...stage.Request) error {
 	for _, request := range requests {
-		if context, needs := a.contextOf(model), tokensOf(request); context > 0 && needs > context {
+		if context, needs := a.contextSize(model), requestTokens(request); context > 0 && needs > context {
 			return &sizeError{needs, context}
 		}
 	}

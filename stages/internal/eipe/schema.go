@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// objectSchema returns the JSON schema of an objectSchema with exactly the given fields. The arguments alternate between
-// a field's name and its schema, and a model writes the fields in that order.
+// objectSchema returns the JSON schema of an object with exactly the given fields. The arguments alternate between a
+// field's name and its schema, and a model writes the fields in that order.
 func objectSchema(pairs ...string) string {
 	var properties, required []string
 	for i := 0; i < len(pairs); i += 2 {
-		name := quoted(pairs[i])
+		name := toJSON(pairs[i])
 		properties = append(properties, name+":"+pairs[i+1])
 		required = append(required, name)
 	}
@@ -33,9 +33,10 @@ func integerSchema(least, most int) string {
 	return fmt.Sprintf(`{"type":"integer","minimum":%d,"maximum":%d}`, least, most)
 }
 
-func enumSchema(choices ...string) string { return `{"type":"string","enum":` + quoted(choices) + `}` }
+func enumSchema(choices ...string) string { return `{"type":"string","enum":` + toJSON(choices) + `}` }
 
-func quoted(value any) string {
+// toJSON returns a value as JSON.
+func toJSON(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

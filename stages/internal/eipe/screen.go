@@ -10,26 +10,28 @@ import (
 	"github.com/zeebo/blake3"
 )
 
-func alarmSource() string {
+// frighteningWords returns the word lists of frightening words, as one lexicon.
+func frighteningWords() string {
 	return text.BuiltinLexiconSource("threat") + "," + text.BuiltinLexiconSource("fear")
 }
 
-func alarmFacts() map[string]string {
+// frighteningWordsKey returns a hash of those lists for the stage's key, so that a change to them reruns it.
+func frighteningWordsKey() map[string]string {
 	return map[string]string{"built-in lexicons threat and fear": fmt.Sprintf("%.8x",
-		blake3.Sum256([]byte(alarmSource())))}
+		blake3.Sum256([]byte(frighteningWords())))}
 }
 
-// alarmOf returns the share of a text's words that are in the threat and fear lexicon.
-func alarmOf(lexicon *text.Lexicon, prose string) float64 {
+// frighteningShare returns the share of a text's words that are in the threat and fear lexicon.
+func frighteningShare(lexicon *text.Lexicon, prose string) float64 {
 	tokens := text.Tokens(prose)
 	return float64(len(lexicon.Find(tokens))) / float64(max(1, text.CountWords(tokens)))
 }
 
-// screen sets problem on each draft that must be rejected whatever its rating, and returns the others. These
+// rejectBadDrafts sets problem on each draft that must be rejected whatever its rating, and returns the others. These
 // checks are needed because a rater rewards frightening words and knows nothing of the plan.
-func (s *steering) screen(p *passage, candidates []*candidate) ([]*candidate, error) {
+func (s *steering) rejectBadDrafts(p *passage, candidates []*candidate) ([]*candidate, error) {
 	story := s.story
-	lexicon, err := text.ParseLexicon([]byte(alarmSource()))
+	lexicon, err := text.ParseLexicon([]byte(frighteningWords()))
 	if err != nil {
 		return nil, err
 	}
@@ -39,12 +41,12 @@ func (s *steering) screen(p *passage, candidates []*candidate) ([]*candidate, er
 	}
 	others := proseOf(slices.Delete(slices.Clone(story.passages), p.number-1, p.number))
 	for _, c := range candidates {
-		c.alarm, c.repetition = alarmOf(lexicon, c.text), repetition(others, c.text)
+		c.alarm, c.repetition = frighteningShare(lexicon, c.text), repetition(others, c.text)
 		switch {
 		case c.problem != "":
 		case c.repetition > story.MaxRepetition:
 			c.problem = "it repeated what was already written"
-		case quotes(c.text, guidance, 5):
+		case sharesWords(c.text, guidance, 5):
 			c.problem = "it copied its instructions"
 		case c.alarm > s.MaxAlarm:
 			c.problem = "it piled up frightening words"
@@ -52,7 +54,7 @@ func (s *steering) screen(p *passage, candidates []*candidate) ([]*candidate, er
 	}
 	rejected := func(c *candidate) bool { return c.problem != "" }
 	usable := slices.DeleteFunc(slices.Clone(candidates), rejected)
-	texts := []string{story.topic.text + " " + p.covers}
+	texts := []string{story.topic.text + " " + p.nodeText}
 	for _, c := range usable {
 		texts = append(texts, c.text)
 	}
@@ -80,8 +82,8 @@ func relevanceScores(t stage.Task, embedder stage.Model, texts []string) (scores
 	if embedder == "" {
 		wanted := contentWords(texts[0])
 		for _, prose := range texts[1:] {
-			shared := slices.DeleteFunc(contentWords(prose), func(subject string) bool {
-				return !slices.Contains(wanted, subject)
+			shared := slices.DeleteFunc(contentWords(prose), func(word string) bool {
+				return !slices.Contains(wanted, word)
 			})
 			scores = append(scores, float64(len(shared))/float64(max(1, len(wanted))))
 		}

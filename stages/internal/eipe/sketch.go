@@ -17,8 +17,8 @@ const (
 	sectionPoints = 3
 	sectionNodes  = 1 + sectionPoints
 	sectionTokens = 240
-	// leadInWords is how much of the text before a span is shown with it, so that its pronouns can be understood.
-	leadInWords = 20
+	// wordsBefore is how much of the text before a span is shown with it, so that its pronouns can be understood.
+	wordsBefore = 20
 )
 
 // sketchSections returns how many sections the sketch of a part has.
@@ -29,12 +29,12 @@ func (e *Extract) sketchSections(words int) int {
 // divide cuts the text into the fewest parts that fit the model's context together with their plans, and each part
 // into sections.
 func (x *extraction) divide() {
-	const fewestWords, instructions = 50, 700
-	words, context := countWords(x.text), x.contextOf(x.Model)
+	const fewestWords, promptTokens = 50, 700
+	words, context := countWords(x.text), x.contextSize(x.Model)
 	n := 1
 	for context > 0 && words/n >= fewestWords &&
-		tokensIn(x.text)/n+sectionTokens*x.sketchSections(words/n)+instructions > context {
-		n += 1 + n/16
+		textTokens(x.text)/n+sectionTokens*x.sketchSections(words/n)+promptTokens > context {
+		n += 1 + n/16 // The step grows, so that a long book needs few tries.
 	}
 	for _, part := range splitEvenly(x.text, n) {
 		x.parts = append(x.parts, part)
@@ -51,12 +51,12 @@ func (x *extraction) split(whole text.Span, n int) []text.Span {
 	return spans
 }
 
-// leadIn returns the last words before a span.
-func (x *extraction) leadIn(span text.Span) string {
-	const enoughBytes = 40 * leadInWords
+// textBefore returns the last words before a span.
+func (x *extraction) textBefore(span text.Span) string {
+	const enoughBytes = 40 * wordsBefore
 	before := strings.ToValidUTF8(x.text[max(0, span.Start-enoughBytes):span.Start], "")
-	if words := text.Words(before); len(words) > leadInWords {
-		before = before[words[len(words)-leadInWords].Start:]
+	if words := text.Words(before); len(words) > wordsBefore {
+		before = before[words[len(words)-wordsBefore].Start:]
 	}
 	return outline.Tidy(before)
 }
@@ -68,20 +68,20 @@ func (x *extraction) sketch() ([]*outline.Plan, error) {
 		description: fmt.Sprintf(`Reply with the heading, and then %d short points that cover the whole section, each after "- ".`, sectionPoints)}
 	var requests []stage.Request
 	var instructions []string
-	all := 0
+	total := 0
 	for _, sections := range x.sections {
-		all += len(sections)
+		total += len(sections)
 	}
 	for _, sections := range x.sections {
 		for _, span := range sections {
-			request, err := x.request("sketch", expr.Vars{"text": span.In(x.text), "before": x.leadIn(span),
-				"nodes": sectionNodes, "part": len(requests) + 1, "parts": all}, f)
+			request, err := x.request("sketch", expr.Vars{"text": span.In(x.text), "before": x.textBefore(span),
+				"nodes": sectionNodes, "part": len(requests) + 1, "parts": total}, f)
 			if err != nil {
 				return nil, err
 			}
 			request.Temperature = x.Temperature
 			requests = append(requests, request)
-			instructions = append(instructions, instructionsIn(request.Prompt, span.In(x.text), x.leadIn(span)))
+			instructions = append(instructions, instructionsIn(request.Prompt, span.In(x.text), x.textBefore(span)))
 		}
 	}
 	replies, err := x.askRequiredText("sketching the plan", x.Model, requests, func(i int, reply textReply) error {
@@ -130,6 +130,7 @@ func parseSection(reply string) []outline.Line {
 	return lines
 }
 
+// merge joins the plans of a text's parts into one.
 func merge(parts []*outline.Plan) *outline.Plan {
 	whole := &outline.Plan{Topic: parts[0].Topic}
 	for _, part := range parts {
@@ -141,7 +142,8 @@ func merge(parts []*outline.Plan) *outline.Plan {
 // premise asks the model for a one-sentence topic, based on the sketch. If the sketch is too long for the context,
 // its end is dropped, which a premise would leave out anyway.
 func (x *extraction) premise(plan *outline.Plan) (string, error) {
-	// The article keeps a small model from beginning with a name. It would copy an example.
+	// The prefill ends in "A", so that the premise does not begin with a name. An example would do that too, but a
+	// small model copies it.
 	const label = "Premise:"
 	f := replyFormat{prefill: label + " A", maxTokens: 100, description: "Reply with the one short sentence."}
 	for lines := plan.Lines(); ; lines = lines[:len(lines)*3/4] {
@@ -172,7 +174,7 @@ func checkSentence(sentence, instructions string) error {
 		return errors.New("it is not a sentence")
 	case taskTalk().MatchString(sentence):
 		return errors.New("it talks about the task")
-	case echoes(sentence, instructions):
+	case mostlyRepeats(sentence, instructions):
 		return errors.New("it repeats the instructions")
 	}
 	return nil

@@ -47,8 +47,9 @@ func targetResult() stage.Result {
 		Doc: "The curve that was asked for: a row for each of 40 bins, with its `level` from 1 to 7."}
 }
 
+// extend adds what steering needs to the spec of an infer stage. writes is false if the stage only plans.
 func (s *Steer) extend(spec *stage.Spec, writes bool) {
-	spec.Whole = append(spec.Whole, present(s.Like)...)
+	spec.Whole = append(spec.Whole, givenInputs(s.Like)...)
 	spec.Results = append(spec.Results, targetResult())
 	if writes {
 		spec.Results = append(spec.Results, stage.Result{Name: "drafts", Role: "drafts",
@@ -117,9 +118,9 @@ type steering struct {
 	// levels holds each passage's target, and ratings its current rating, on the same scale.
 	levels, ratings []float64
 	candidates      []*candidate
-	// planned says that a call made the plan, and rated counts the calls to the rater.
-	planned bool
-	rated   int
+	// madePlan says that a call made the plan, and rated counts the calls to the rater.
+	madePlan   bool
+	raterCalls int
 }
 
 // setUpSteering gives each passage its target level, and emits the target curve.
@@ -131,13 +132,15 @@ func (s *story) setUpSteering() error {
 	if err != nil {
 		return err
 	}
-	levels := target.Levels(s.steps())
+	levels := target.Levels(s.passageCount())
 	s.steering = &steering{Steer: s.Steer, story: s, levels: levels}
+	// stepped is the curve that passages exactly at their levels would give.
+	const minCorrelation = 0.6
 	stepped := make([]float64, shape.TargetBins)
 	for i := range stepped {
 		stepped[i] = levels[int(shape.Position(i, len(stepped))*float64(len(levels)))]
 	}
-	if bins := target.Bins(); !stats.Flat(bins) && !(stats.Pearson(bins, stepped) >= 0.6) {
+	if bins := target.Bins(); !stats.Flat(bins) && !(stats.Pearson(bins, stepped) >= minCorrelation) {
 		s.Warn("%d passages are too few to follow this curve: lower passage_words", len(levels))
 	}
 	return stage.EmitTable(s.Task, "target", target.Table())
@@ -162,14 +165,14 @@ func (s *story) target() (shape.Target, error) {
 	return shape.FromCurve(curve)
 }
 
-// wholeLevel returns the rounded level that a prompt states for a passage. number counts from 1.
-func (s *steering) wholeLevel(number int) int { return int(math.Round(s.levels[number-1])) }
+// roundedLevel returns the rounded level that a prompt states for a passage. number counts from 1.
+func (s *steering) roundedLevel(number int) int { return int(math.Round(s.levels[number-1])) }
 
 // guidance tells the writer a passage's level and, in a revision, the passage that it must lead to.
 func (s *steering) guidance(number int, following string) (string, error) {
-	vars := expr.Vars{"level": s.wholeLevel(number), "before": 0, "following": following}
+	vars := expr.Vars{"level": s.roundedLevel(number), "before": 0, "following": following}
 	if number > 1 {
-		vars["before"] = s.wholeLevel(number - 1)
+		vars["before"] = s.roundedLevel(number - 1)
 	}
 	request, err := s.story.request("level", vars, replyFormat{})
 	return request.Prompt, err
@@ -177,10 +180,10 @@ func (s *steering) guidance(number int, following string) (string, error) {
 
 // curvePrompt returns the sentence that describes the target curve to a planner.
 func (s *steering) curvePrompt() string {
-	s.planned = true
+	s.madePlan = true
 	levels := make([]string, len(s.levels))
 	for i := range levels {
-		levels[i] = strconv.Itoa(s.wholeLevel(i + 1))
+		levels[i] = strconv.Itoa(s.roundedLevel(i + 1))
 	}
 	return "From the first node to the last, the suspense is to run so, where 1 is calm and 7 is extreme: " + strings.Join(levels, ", ") + "."
 }
@@ -191,7 +194,7 @@ func (s *steering) sceneLabel(number int) string {
 	const uneasy, tense, frightening = 3, 5, 6
 	levels := make([]int, len(s.levels)+1) // levels[0] stays 0, for the time before the story.
 	for i := 1; i < len(levels); i++ {
-		levels[i] = s.wholeLevel(i)
+		levels[i] = s.roundedLevel(i)
 	}
 	level, previous := levels[number], levels[number-1]
 	switch {
@@ -217,10 +220,10 @@ func (s *steering) sceneLabel(number int) string {
 	return "peaceful, no danger"
 }
 
-// planBeats asks for a plan with one node for each passage. The name of each JSON field holds the scene's label, so
+// planScenes asks for a plan with one node for each passage. The name of each JSON field holds the scene's label, so
 // the model sees it directly before it writes the scene. The cast, the goal and the threat come first, so that the
 // scenes belong to one story. The goal gives the calm scenes something to be about.
-func (s *steering) planBeats() error {
+func (s *steering) planScenes() error {
 	// The limit only stops a model that would never end a field. It is far above the one sentence that is asked for.
 	const characters = 600
 	var names []string
@@ -268,7 +271,7 @@ func (s *steering) planBeats() error {
 			// The cast is the heading of all scenes, so the writer sees it for each of them.
 			cast := trimField(decodeReply[map[string]string](last)["cast"], characters)
 			heading := outline.Line{Level: 1, Text: "The people: " + strings.TrimRight(cast, ".")}
-			story.plan, s.planned = outline.FromLines(story.topic.text, slices.Insert(nodesIn(last), 0, heading)), true
+			story.plan, s.madePlan = outline.FromLines(story.topic.text, slices.Insert(nodesIn(last), 0, heading)), true
 			return nil
 		}
 	}
@@ -286,14 +289,14 @@ func (s *steering) addColumns(summary, passages *stage.Table) {
 	if s.story.Memory {
 		calls += len(s.levels) - 1
 	}
-	if s.planned {
+	if s.madePlan {
 		calls++
 	}
 	summary.Columns = append(summary.Columns, "calls", "ratings")
-	summary.Rows[0] = append(summary.Rows[0], float64(calls), float64(s.rated))
+	summary.Rows[0] = append(summary.Rows[0], float64(calls), float64(s.raterCalls))
 }
 
-// cell is a number as a table holds it.
+// cell converts a number to a table cell. NaN becomes an empty cell.
 func cell(number float64) any {
 	if math.IsNaN(number) {
 		return nil

@@ -16,16 +16,17 @@ type story struct {
 	*requester
 	topic topic
 	// plan is nil if there is none.
-	plan     *outline.Plan
-	shown    []*example
-	passages []*passage
+	plan *outline.Plan
+	// shownExamples holds the examples that the model sees as demonstrations.
+	shownExamples []*example
+	passages      []*passage
 	// steering is nil unless the story is written to a curve.
 	steering *steering
 }
 
 // chooseTopicAndPlan sets the story's topic and its plan, which it reads from an input or asks a model for.
 func (s *story) chooseTopicAndPlan() error {
-	for _, input := range present(s.Overrides, s.Plans) {
+	for _, input := range givenInputs(s.Overrides, s.Plans) {
 		if items := s.Items(input); s.plan == nil && len(items) > 0 {
 			var err error
 			if s.plan, err = planOf(items[0]); err != nil {
@@ -53,7 +54,7 @@ func (s *story) chooseTopicAndPlan() error {
 	case s.Plans != "":
 		return errors.New("plans has none for this topic")
 	case s.Planner == "" && s.steering != nil:
-		return s.steering.planBeats()
+		return s.steering.planScenes()
 	case s.Planner == "":
 		return nil
 	}
@@ -61,7 +62,7 @@ func (s *story) chooseTopicAndPlan() error {
 	if err != nil {
 		return err
 	}
-	s.shown, err = p.demonstrations(s.Task, s.Embedder, s.topic)
+	s.shownExamples, err = p.demonstrations(s.Task, s.Embedder, s.topic)
 	if err != nil || s.Examples != "" {
 		return err
 	}
@@ -73,14 +74,14 @@ func (s *story) makePlan(p *planner) error {
 	if err != nil {
 		return err
 	}
-	instructions, shown := instructionsIn(request.Prompt, s.topic.text), ""
-	for _, e := range s.shown {
-		worked, err := p.request(s.requester, e.Topic, s.MaxNodes)
+	instructions, shownPlans := instructionsIn(request.Prompt, s.topic.text), ""
+	for _, e := range s.shownExamples {
+		demonstration, err := p.request(s.requester, e.Topic, s.MaxNodes)
 		if err != nil {
 			return err
 		}
-		demonstrate(&request, worked.Prompt, outlineText(e.plan()))
-		shown += outlineText(e.plan()) + "\n"
+		addDemonstration(&request, demonstration.Prompt, outlineText(e.plan()))
+		shownPlans += outlineText(e.plan()) + "\n"
 	}
 	if p.Adapter == nil { // An adapter gets the very prompt that it was trained on.
 		request.Prompt += fmt.Sprintf(" Use at most %d lines.", s.MaxNodes)
@@ -89,8 +90,8 @@ func (s *story) makePlan(p *planner) error {
 		request.Prompt += "\n\n" + s.steering.curvePrompt()
 	}
 	request.Temperature, request.Sample = s.Temperature, s.sampleNumber(0)
-	step, model := fmt.Sprintf("planning with %d demonstrations", len(s.shown)), cmp.Or(s.PlannerModel, s.Model)
-	if request.Schema != nil {
+	step, model := fmt.Sprintf("planning with %d demonstrations", len(s.shownExamples)), cmp.Or(s.PlannerModel, s.Model)
+	if request.Schema != nil { // Only the adapter of a planner in format 1 writes JSON.
 		request.Sample = s.Sample
 		request.Check = func(reply stage.Reply) error { return checkNodes(parsePlan(reply, ""), instructions, "") }
 		replies, err := s.askRequired(step, model, request)
@@ -101,10 +102,10 @@ func (s *story) makePlan(p *planner) error {
 	}
 	replies, err := s.askRequiredText(step, model, []stage.Request{request}, func(_ int, reply textReply) error {
 		plan := parseOutline(reply.text, "")
-		if err := checkNodes(plan, instructions, shown); err != nil {
+		if err := checkNodes(plan, instructions, shownPlans); err != nil {
 			return err
 		}
-		if reply.cut || plan.Size() > s.MaxNodes {
+		if reply.truncated || plan.Size() > s.MaxNodes {
 			return fmt.Errorf("it did not end within %d short lines", s.MaxNodes)
 		}
 		return nil
@@ -124,7 +125,7 @@ func (s *story) outline() string {
 
 func (s *story) emitPlan() error {
 	rows := stage.NewTable("demonstration", "topic", "plan")
-	for _, e := range s.shown {
+	for _, e := range s.shownExamples {
 		rows.Append(e.ID, e.Topic, e.plan().String())
 	}
 	return errors.Join(emitText(s.Task, "plans", s.outline()), stage.EmitTable(s.Task, "demonstrations", rows))
@@ -145,7 +146,7 @@ func (s *story) emitStory() error {
 	summary, passages := s.summary(), stage.NewTable("passage", "nodes", "instruction", "words", "drafts",
 		"repetition", "cut", "text", "summary")
 	for _, p := range s.passages {
-		passages.Append(p.number, p.covers, p.instruction, countWords(p.text), p.drafts, p.repetition, p.cut, p.text,
+		passages.Append(p.number, p.nodeText, p.instruction, countWords(p.text), p.draftCount, p.repetition, p.truncated, p.text,
 			p.summary)
 	}
 	if s.steering != nil {
@@ -158,9 +159,9 @@ func (s *story) emitStory() error {
 func (s *story) summary() *stage.Table {
 	prose, drafts := proseOf(s.passages), 0
 	for _, p := range s.passages {
-		drafts += p.drafts
+		drafts += p.draftCount
 	}
-	words, ended := countWords(prose), !s.passages[len(s.passages)-1].cut
+	words, ended := countWords(prose), !s.passages[len(s.passages)-1].truncated
 	if !ended {
 		s.Warn("the model did not end the %s: it ran to its cap on tokens, and was cut at a sentence", s.Narrative)
 	}

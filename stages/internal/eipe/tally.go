@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/table"
 )
 
+// readBallots reads votes from a table, such as the votes of people.
 func readBallots(items []stage.Item, pairs []pair) ([]vote, error) {
 	rows, err := stage.Rows(items)
 	if err != nil || len(rows.Rows) == 0 {
@@ -52,15 +53,16 @@ func readBallots(items []stage.Item, pairs []pair) ([]vote, error) {
 type tally struct {
 	// pairs counts the pairs by their winner.
 	pairs map[string]int
+	// words holds the total words of side a and of side b.
 	words [2]int
 	// first and second count the votes for the narrative shown first and second. swaps counts the times that a
 	// pair was judged in both orders, and flips those in which the two verdicts differ.
 	first, second, swaps, flips int
-	// Pairs won by the longer narrative, and by the shorter.
+	// longer and shorter count the pairs that the longer and the shorter narrative won.
 	longer, shorter int
 }
 
-// tieMargin is how near to a half a pair's mean probability is a tie. A local server's probabilities vary by about
+// A pair is tied if its mean probability is within tieMargin of 0.5. A local server's probabilities vary by about
 // this much with the state of its cache.
 const tieMargin = 0.005
 
@@ -85,13 +87,13 @@ func (c *tally) followsOrder() bool {
 // add counts the votes on one pair, and returns the cells of the pair's row. If bothOrders is set, every two
 // consecutive votes are the same comparison in opposite orders.
 func (c *tally) add(p pair, votes []vote, bothOrders bool) []any {
-	counts, cast, forA := map[string]int{}, 0, 0.0
+	counts, valid, forA := map[string]int{}, 0, 0.0
 	for i, v := range votes {
 		if v.winner == "" {
 			continue
 		}
 		counts[v.winner]++
-		cast++
+		valid++
 		forA += v.forA
 		if v.winner == v.first {
 			c.first++
@@ -108,13 +110,13 @@ func (c *tally) add(p pair, votes []vote, bothOrders bool) []any {
 	a, b, winner := countWords(p.texts[0]), countWords(p.texts[1]), tie
 	var probability any
 	switch {
-	case cast == 0:
+	case valid == 0:
 		return []any{nil, 0, 0, 0, a, b, nil}
-	case votes[0].weighed:
-		winner, probability = likelier(forA/float64(cast), tieMargin), forA/float64(cast)
-	case 2*counts["a"] > cast:
+	case votes[0].hasProbabilities:
+		winner, probability = likelier(forA/float64(valid), tieMargin), forA/float64(valid)
+	case 2*counts["a"] > valid:
 		winner = "a"
-	case 2*counts["b"] > cast:
+	case 2*counts["b"] > valid:
 		winner = "b"
 	}
 	if winner != tie && a != b {
@@ -129,6 +131,7 @@ func (c *tally) add(p pair, votes []vote, bothOrders bool) []any {
 	return []any{winner, counts["a"], counts["b"], counts[tie], a, b, probability}
 }
 
+// row returns the criterion's row of the summary. all counts the pairs, including those with no verdict.
 func (c *tally) row(criterion string, all int) []any {
 	wins, ties, losses := c.pairs["a"], c.pairs[tie], c.pairs["b"]
 	n := wins + ties + losses
@@ -152,14 +155,14 @@ func emitTally(t stage.Task, pairs []pair, votes []vote, bothOrders bool) error 
 	byVote := stage.NewTable("pair", "vote", "criterion", "first", "winner", "status", "reasoning", "a_probability",
 		"outside")
 	var criteria []string
-	cast := map[[2]string][]vote{}
+	votesOn := map[[2]string][]vote{} // by pair and criterion
 	for _, v := range votes {
 		if !slices.Contains(criteria, v.criterion) {
 			criteria = append(criteria, v.criterion)
 		}
-		cast[[2]string{v.pair, v.criterion}] = append(cast[[2]string{v.pair, v.criterion}], v)
+		votesOn[[2]string{v.pair, v.criterion}] = append(votesOn[[2]string{v.pair, v.criterion}], v)
 		cells := []any{v.pair, v.number, v.criterion, v.first, v.winner, v.status, v.reasoning, nil, nil}
-		if v.weighed {
+		if v.hasProbabilities {
 			cells[7], cells[8] = v.forA, v.outside
 		}
 		byVote.Append(cells...)
@@ -169,7 +172,7 @@ func emitTally(t stage.Task, pairs []pair, votes []vote, bothOrders bool) error 
 		c := tally{pairs: map[string]int{}}
 		var rows [][]any
 		for _, p := range pairs {
-			rows = append(rows, c.add(p, cast[[2]string{p.id, criterion}], bothOrders))
+			rows = append(rows, c.add(p, votesOn[[2]string{p.id, criterion}], bothOrders))
 		}
 		noVerdict := c.followsOrder()
 		for i, p := range pairs {

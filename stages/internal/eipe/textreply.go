@@ -13,17 +13,17 @@ import (
 type textReply struct {
 	// text includes the request's prefill. If cut is set, the reply reached its token limit, and text lacks the
 	// line or sentence that was unfinished.
-	text string
-	cut  bool
+	text      string
+	truncated bool
 	// problem is why the last attempt could not be used, or nil.
 	problem error
 }
 
 func readText(request stage.Request, reply stage.Reply) textReply {
-	r := textReply{text: request.Prefill + reply.Text, cut: reply.Status == stage.StatusTruncated}
-	if end := strings.LastIndexByte(r.text, '\n'); r.cut && end >= 0 {
+	r := textReply{text: request.Prefill + reply.Text, truncated: reply.Status == stage.StatusTruncated}
+	if end := strings.LastIndexByte(r.text, '\n'); r.truncated && end >= 0 {
 		r.text = r.text[:end]
-	} else if r.cut {
+	} else if r.truncated {
 		r.text = wholeSentences(r.text)
 	} else if !reply.Usable() {
 		r.problem = fmt.Errorf("it is %s (%s)", reply.Status, reply.Problem)
@@ -37,6 +37,7 @@ func (r textReply) firstLine(label string) string {
 	return unquoted(outline.Tidy(line))
 }
 
+// unquoted removes the quotation marks around a text, unless it has more of them inside.
 func unquoted(s string) string {
 	if inner := strings.Trim(s, `"“”`); !strings.ContainsAny(inner, `"“”`) {
 		return inner
@@ -45,14 +46,14 @@ func unquoted(s string) string {
 }
 
 // askText sends requests for plain text, and asks again for each reply that check rejects. The engine's own retries
-// are not used, because they skip a reply that reached its token limit, as one that goes in circles does. A retry
+// are not used, because they skip a reply that reached its token limit, as one that repeats itself does. A retry
 // states the problem but not the bad reply, which a small model would copy.
 func (a *requester) askText(
 	step string, model stage.Model, requests []stage.Request, check func(i int, reply textReply) error,
 ) ([]textReply, error) {
 	results := make([]textReply, len(requests))
 	for attempt := range a.prompting.Attempts {
-		var open []int
+		var pending []int // the indexes of the requests in the batch
 		var batch []stage.Request
 		for i, request := range requests {
 			if attempt > 0 && results[i].problem == nil {
@@ -66,13 +67,13 @@ func (a *requester) askText(
 				// The engine then knows that the call failed, and --retry-failed makes it again.
 				request.Check = func(reply stage.Reply) error { return check(i, readText(request, reply)) }
 			}
-			open, batch = append(open, i), append(batch, request)
+			pending, batch = append(pending, i), append(batch, request)
 		}
 		replies, err := a.ask(step, model, batch...)
 		if err != nil {
 			return nil, err
 		}
-		for j, i := range open {
+		for j, i := range pending {
 			results[i] = readText(batch[j], replies[j])
 			if replies[j].Status == stage.StatusInvalid {
 				results[i].problem = errors.New(replies[j].Problem)

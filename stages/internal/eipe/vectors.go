@@ -16,7 +16,7 @@ func vectorsOf(t stage.Task, embedder stage.Model, texts ...string) ([][]float64
 	vectors := make([][]float64, len(texts))
 	if embedder == "" {
 		for i, prose := range texts {
-			vectors[i] = unit(wordVector(prose))
+			vectors[i] = scaleToUnit(wordVector(prose))
 		}
 		return vectors, nil
 	}
@@ -28,7 +28,7 @@ func vectorsOf(t stage.Task, embedder stage.Model, texts ...string) ([][]float64
 		for _, value := range vector {
 			vectors[i] = append(vectors[i], float64(value))
 		}
-		vectors[i] = unit(vectors[i])
+		vectors[i] = scaleToUnit(vectors[i])
 	}
 	return vectors, nil
 }
@@ -40,14 +40,15 @@ func wordVector(prose string) []float64 {
 		if len(term) >= 4 {
 			hash := fnv.New32a()
 			_, _ = hash.Write([]byte(term)) // Writing to a hash never fails.
+			// The lowest bit gives the sign, and the other bits the index.
 			vector[hash.Sum32()>>1%uint32(len(vector))] += float64(hash.Sum32()&1*2) - 1
 		}
 	}
 	return vector
 }
 
-// unit scales a vector to length 1, in place. It rounds to five decimals, which keeps a stored vector short.
-func unit(vector []float64) []float64 {
+// scaleToUnit scales a vector to length 1, in place. It rounds to five decimals, which keeps a stored vector short.
+func scaleToUnit(vector []float64) []float64 {
 	if length := math.Sqrt(stats.Dot(vector, vector)); length > 0 {
 		for i := range vector {
 			vector[i] = math.Round(vector[i]/length*1e5) / 1e5
@@ -56,6 +57,7 @@ func unit(vector []float64) []float64 {
 	return vector
 }
 
+// similarity returns the cosine similarity of two unit vectors, or 0 if their dimensions differ.
 func similarity(a, b []float64) float64 {
 	if len(a) != len(b) {
 		return 0

@@ -59,7 +59,7 @@ func withoutClosingRemarks(prose string) string {
 	}
 }
 
-// overlap is the share of a text's runs of three words that also occur in source. A shorter text is one run.
+// overlap is the share of a text's three-word sequences that also occur in source. A shorter text is one sequence.
 func overlap(source, prose string) float64 {
 	within, words := " "+normalise(source)+" ", terms(prose)
 	run := min(3, len(words))
@@ -72,11 +72,11 @@ func overlap(source, prose string) float64 {
 	return float64(found) / float64(len(words)-run+1)
 }
 
-// sameSentence is the overlap above which a sentence counts as a copy.
-const sameSentence = 0.7
+// copyThreshold is the overlap above which a sentence counts as a copy.
+const copyThreshold = 0.7
 
-// checkNodes rejects a plan that talks about the task, goes in circles, or takes its nodes from the instructions or
-// from the demonstrations.
+// checkNodes rejects a plan that talks about the task, or takes its nodes from the instructions. It also rejects one
+// in which a quarter of the nodes repeat earlier ones or come from the demonstrations.
 func checkNodes(plan *outline.Plan, instructions, demonstrations string) error {
 	lines := plan.Lines()
 	var earlier []string
@@ -87,12 +87,12 @@ func checkNodes(plan *outline.Plan, instructions, demonstrations string) error {
 		}
 		words := len(terms(line.Text))
 		if slices.ContainsFunc(earlier, func(other string) bool {
-			return normalise(other) == normalise(line.Text) || words > 4 && overlap(other, line.Text) > sameSentence
+			return normalise(other) == normalise(line.Text) || words > 4 && overlap(other, line.Text) > copyThreshold
 		}) {
 			repeated++
 		}
 		// Headings such as "The ending" may well recur in plans on different topics.
-		if words > 3 && overlap(demonstrations, line.Text) > sameSentence {
+		if words > 3 && overlap(demonstrations, line.Text) > copyThreshold {
 			copied++
 		}
 		earlier = append(earlier, line.Text)
@@ -102,7 +102,7 @@ func checkNodes(plan *outline.Plan, instructions, demonstrations string) error {
 		return errors.New("its nodes are empty or repeat each other")
 	case 4*copied >= len(lines):
 		return errors.New("it copies the plan for another topic")
-	case echoes(joinLines(earlier), instructions):
+	case mostlyRepeats(joinLines(earlier), instructions):
 		return errors.New("its nodes repeat the instructions")
 	}
 	return nil
@@ -118,8 +118,8 @@ func instructionsIn(prompt string, subjects ...string) string {
 	return prompt
 }
 
-// echoes reports whether most of a reply's longer words come from the instructions.
-func echoes(reply, instructions string) bool {
+// mostlyRepeats reports whether most of a reply's longer words come from the instructions.
+func mostlyRepeats(reply, instructions string) bool {
 	const shortest = 4
 	known, all, echoed := terms(instructions), 0, 0
 	for _, term := range terms(reply) {
@@ -133,11 +133,11 @@ func echoes(reply, instructions string) bool {
 	return 2*echoed > all
 }
 
-// quotes reports whether a passage has run consecutive words of source.
-func quotes(passage, source string, run int) bool {
+// sharesWords reports whether a passage has n consecutive words of source.
+func sharesWords(passage, source string, n int) bool {
 	within := " " + normalise(passage) + " "
-	for words := terms(source); len(words) >= run; words = words[1:] {
-		if strings.Contains(within, " "+strings.Join(words[:run], " ")+" ") {
+	for words := terms(source); len(words) >= n; words = words[1:] {
+		if strings.Contains(within, " "+strings.Join(words[:n], " ")+" ") {
 			return true
 		}
 	}

@@ -27,6 +27,7 @@ func exactly(n int) bounds { return bounds{n, n} }
 
 func tokensInWords(words int) int { return words * bytesPerWord / bytesPerToken }
 
+// meanTokens converts the mean of some sizes in bytes to tokens. It returns otherwise if the sizes are unknown.
 func meanTokens(sizes []int64, otherwise int) int {
 	total := int64(0)
 	for _, size := range sizes {
@@ -35,7 +36,8 @@ func meanTokens(sizes []int64, otherwise int) int {
 	return cmp.Or(int(total)/max(1, len(sizes))/bytesPerToken, otherwise)
 }
 
-// estimate describes a group of calls. It adds the tokens of the prompt's instructions to those of the text shown.
+// estimate describes a group of calls. shown and written are the tokens that each call reads and writes. It adds the
+// prompt's instructions to those that are read.
 func estimate(model stage.Model, count, shown, written bounds) stage.Calls {
 	return stage.Calls{Model: model, Count: count,
 		InputTokens: bounds{shown[0] + instructionsTokens, shown[1] + instructionsTokens}, OutputTokens: written}
@@ -48,6 +50,7 @@ func (e *Extract) Forecast(p stage.Prospect) stage.Outlook {
 	sections, questions := e.sketchSections(words), max(1, (words+e.WordsPerQuestion/2)/e.WordsPerQuestion)
 	sketch, passage := sections*sectionNodes*likelyNodeTokens, tokensInWords(e.WordsPerQuestion)
 	calls := []stage.Calls{estimate(e.Model, bounds{0, 1}, exactly(sketch), bounds{20, 100})}
+	// Rehearsed means that a dry run has already counted the first batch of calls.
 	if !p.Rehearsed {
 		calls = append(calls,
 			estimate(e.Model, exactly(sections), exactly(text/sections), bounds{sketch / sections, sectionTokens}))
@@ -100,9 +103,9 @@ func (l *Learn) Forecast(p stage.Prospect) stage.Outlook {
 
 // Forecast implements stage.Forecaster.
 func (n *Infer) Forecast(p stage.Prospect) stage.Outlook {
-	const mostShown = 20
+	const mostShown = defaultDemonstrations
 	var calls []stage.Calls
-	// A dry run has already counted the first batch of calls.
+	// counted is the size of the first batch of calls, which a dry run has already counted.
 	plan, counted := meanTokens(p.Sizes[n.Plans], 0), 1
 	// A stored planner also holds examples that it does not show, so its size is capped.
 	shown := min(meanTokens(p.Sizes[n.Planner], 0), mostShown*outlineFormat(n.MaxNodes).maxTokens)
@@ -116,11 +119,11 @@ func (n *Infer) Forecast(p stage.Prospect) stage.Outlook {
 		calls = append(calls, estimate(cmp.Or(n.PlannerModel, n.Model), exactly(1), bounds{shown / 2, 2 * shown},
 			bounds{plan / 2, outlineFormat(n.MaxNodes).maxTokens}))
 	case n.Steer != nil && n.Plans == "" && len(p.Sizes[n.Overrides]) == 0:
-		plan = n.steps() * likelyNodeTokens
-		calls = append(calls, estimate(cmp.Or(n.PlannerModel, n.Model), bounds{1, n.Attempts}, exactly(5*n.steps()),
+		plan = n.passageCount() * likelyNodeTokens
+		calls = append(calls, estimate(cmp.Or(n.PlannerModel, n.Model), bounds{1, n.Attempts}, exactly(5*n.passageCount()),
 			bounds{plan, 3 * plan}))
 	}
-	switch steps := n.steps(); {
+	switch steps := n.passageCount(); {
 	case n.Writer == "direct" && n.Examples == "":
 		calls = append(calls, estimate(n.Model, exactly(1), exactly(plan), n.proseTokens(n.Words)))
 	case n.Writer == "recurrent":
@@ -150,9 +153,9 @@ func (n *Infer) Forecast(p stage.Prospect) stage.Outlook {
 		calls[first].Count = bounds{calls[first].Count[0] - counted, calls[first].Count[1] - counted}
 	}
 	if n.Embedder != "" {
-		texts := 2 * n.steps()
+		texts := 2 * n.passageCount()
 		if n.Steer != nil {
-			texts += n.steps() + n.draftCount()[1]
+			texts += n.passageCount() + n.draftCount()[1]
 		}
 		calls = append(calls, stage.Calls{Model: n.Embedder, Count: bounds{0, texts}, InputTokens: bounds{30, 300}})
 	}
@@ -172,7 +175,7 @@ func (n *Infer) firstDraftParameters() string {
 // draftCount returns the bounds on the number of drafts. For a steered story, the high one counts every possible
 // round and revision.
 func (n *Infer) draftCount() bounds {
-	steps := n.steps()
+	steps := n.passageCount()
 	if n.Steer == nil {
 		return exactly(steps)
 	}
