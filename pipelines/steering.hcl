@@ -193,6 +193,31 @@ stage "table" "gains" {
   }
 }
 
+# Any of three peaks is easy to hit with a story's highest point. This asks more: that the highest point of each third
+# of the story is within 10% of that third's peak.
+stage "table" "peaks" {
+  enabled = contains(var.trajectories, "repeated_peaks")
+
+  input     = module.fit.curves
+  filter    = row.trajectory == "repeated_peaks"
+  derive    = { third = floor(3 * row.position) }
+  by        = ["measure", "arm", "id", "third"]
+  summarise = { highest = [for bin in rows : bin.position if bin.measured == max(rows[*].measured)][0] }
+
+  then {
+    by        = ["measure", "arm", "id"]
+    summarise = { in_place = length([for peak in rows : peak if abs(peak.highest - (peak.third + 0.5) / 3) <= 0.1]) }
+  }
+
+  then {
+    by = ["measure", "arm"]
+    summarise = {
+      stories            = length(rows)
+      all_three_in_place = length([for story in rows : story if story.in_place == 3])
+    }
+  }
+}
+
 # The costs of steering. A planned story takes one call for its plan.
 
 stage "table" "cost" {
@@ -233,7 +258,7 @@ stage "concat" "coherence" {
 }
 
 output "tables" {
-  for_each = { gains = table.gains, cost = table.cost, coherence = concat.coherence }
+  for_each = { gains = table.gains, peaks = table.peaks, cost = table.cost, coherence = concat.coherence }
 
   value  = each.value
   path   = "${var.out}/${each.key}.csv"
