@@ -19,7 +19,7 @@ func GenerateKind() stage.Kind {
 		Summary: "Ask a model for a story with a given suspense trajectory, in one call.",
 		Doc: "This is the suspense paper's generation experiment. Nothing checks that the story follows the trajectory. " +
 			"A story that is far too short or repeats itself is asked for again. Closing remarks, such as \"The end.\" or a note on the style, " +
-			"are dropped, and the summary's `dropped_words` counts their words. See [Steering](steering.md#the-papers-experiment).\n\n" +
+			"are dropped, and the summary's `dropped_words` counts their words. See [the experiment](generation.md).\n\n" +
 			"```hcl\nstage \"generate\" \"early\" {\n  input      = corpus.premises\n  trajectory = \"early_peak\"\n  model      = model.writer\n}\n```",
 		New: func() stage.Stage {
 			return &Generate{
