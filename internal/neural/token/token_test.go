@@ -71,6 +71,19 @@ func TestOffsetsAreThoseOfTheOriginalText(t *testing.T) {
 	}
 }
 
+func TestAVocabularyIsReadWhateverItsLinesEndIn(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r", " \n"} {
+		text := strings.Join([]string{"[UNK]", "[CLS]", "[SEP]", "a", "##b", "", " "}, end)
+		tokenizer, err := Vocabulary{Class: "BertTokenizerFast", Lines: text}.Tokenizer()
+		if err != nil {
+			t.Fatalf("%q: %v", end, err)
+		}
+		if got := IDs(tokenizer.Encode("Ab c")); !slices.Equal(got, []int32{3, 4, 0}) || tokenizer.Size != 5 {
+			t.Errorf("%q: got %v of %d tokens", end, got, tokenizer.Size)
+		}
+	}
+}
+
 func FuzzEncode(f *testing.F) {
 	bpe, pieces := tiny(f, "gpt2"), tiny(f, "bert")
 	unigram, err := Parse([]byte(unigramFile))

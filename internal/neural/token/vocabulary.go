@@ -131,6 +131,12 @@ func (v Vocabulary) addedTokens(special []specialToken) (map[string]addedToken, 
 	return added, nil
 }
 
+// lines splits a file whose lines end in any way. Only ASCII spaces are trimmed, since other ones can be tokens.
 func lines(text string) []string {
-	return strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimRight(text, " \t\r\n"))
+	all := strings.Split(text, "\n")
+	for i, line := range all {
+		all[i] = strings.TrimRight(line, " \t")
+	}
+	return all
 }
