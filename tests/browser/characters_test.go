@@ -61,6 +61,8 @@ func TestCharactersAlongTheCurve(t *testing.T) {
 	if len(drawn) < 2 || !slices.Equal(drawn, characters[:min(8, len(characters))]) {
 		t.Fatalf("the page draws %q of %q", drawn, characters)
 	}
+	b.Shows(`[aria-label="Characters"] th`, "character")
+	b.Shows(`[aria-label="Characters"] td`, characters[0])
 	named, in := column(b, dir, "classify.people.mentions", "character"), column(b, dir, "classify.people.mentions", "segment")
 	for segment := 1; segment <= 4; segment++ {
 		b.Point("#curve", (float64(segment)-0.5)/4)

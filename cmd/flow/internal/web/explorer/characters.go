@@ -73,7 +73,7 @@ func (v *View) addCharacters(s *story) {
 	}
 	rows := v.ItemTable(r, s.id)
 	v.AddSection("Characters")
-	g := view.NewGrid("character", "mentions", "first at", "last at", "names")
+	g := view.NewGrid("Characters", "character", "mentions", "first at", "last at", "names")
 	for row := range min(len(rows.Rows), maxCharacters) {
 		share := func(column string) view.Phrase {
 			return view.Phrase{Text: fmt.Sprintf("%.0f%%", 100*view.NumberAt(rows, row, column)), Class: "number"}
