@@ -23,7 +23,7 @@ const (
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "estimate",
-		Version: 3,
+		Version: 4,
 		Summary: "Estimate means, shares and regressions from a model's labels, corrected by people's.",
 		Doc: "A model's mistakes bias whatever is counted from its labels. People's labels for a random part of the " +
 			"items remove that bias. With no `gold`, the result is an ordinary table, marked as uncorrected. " +
@@ -100,7 +100,7 @@ func (e *Estimate) Spec() stage.Spec {
 		{Name: "terms", Role: "estimates", Doc: "For each `term`: the corrected `estimate`, `se`, `low`, `high` and `p`; " +
 			"the `naive` and `gold_only` estimates; how many gold labels the model was `worth`; the `method`, which is " +
 			"`uncorrected` with no gold; and `more_labels` if `margin` is set."},
-		{Name: "paper", Role: "estimate-paper", Doc: "The same as a table to print, with standard errors in parentheses, " +
+		{Name: "paper", Role: "estimate-paper", Doc: "The same as a table to print, with each standard error in parentheses below its estimate, " +
 			"stars for p below 0.05, 0.01 and 0.001, and the counts beneath."},
 		{Name: "methods", Role: "estimate-methods", Doc: "For each `term` and `method` (the corrected one, `naive` and " +
 			"`gold_only`): `estimate`, `se`, `low`, `high`, `p`, `df`, and `lambda`, the weight on the model's labels."},

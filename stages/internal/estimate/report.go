@@ -79,7 +79,8 @@ func (r *report) add(term string, kind termKind, c comparison) {
 	if best.se > 0 {
 		decimals = min(max(decimals, 1-int(math.Floor(math.Log10(best.se)))), 12)
 	}
-	printed := []any{term, best.print(kind, decimals), nil}
+	// A standard error goes below its estimate, so that the table fits on a page.
+	printed, below := []any{term, best.print(kind, decimals), nil}, []any{"", best.printSE(decimals), ""}
 	if !math.IsNaN(best.low) {
 		printed[2] = fmt.Sprintf("[%s, %s]", decimal(best.low, decimals), decimal(best.high, decimals))
 	}
@@ -88,6 +89,7 @@ func (r *report) add(term string, kind termKind, c comparison) {
 	if r.Gold != "" {
 		naive, goldOnly = r.addMethod(term, "naive", kind, c.naive), r.addMethod(term, "gold_only", kind, c.goldOnly)
 		worth, printed = c.best.Worth(c.goldOnly), append(printed, naive.print(kind, decimals), goldOnly.print(kind, decimals))
+		below = append(below, naive.printSE(decimals), goldOnly.printSE(decimals))
 		if r.Margin != nil {
 			if more = c.best.MoreLabels(*r.Margin, r.Confidence); math.IsNaN(more) && !math.IsNaN(best.se) {
 				r.marginUnreachable = append(r.marginUnreachable, term)
@@ -97,9 +99,10 @@ func (r *report) add(term string, kind termKind, c comparison) {
 	row := []any{term, best.value, best.se, best.low, best.high, best.p, naive.value, goldOnly.value, worth, r.method, more}
 	r.terms.Append(row[:len(r.terms.Columns)]...)
 	r.paper.Append(printed...)
+	r.paper.Append(below...)
 }
 
-// print formats an estimate for the paper table, as in "0.123** (0.040)".
+// print formats an estimate for the paper table, as in "0.123**".
 func (f figures) print(kind termKind, decimals int) any {
 	if math.IsNaN(f.value) {
 		return nil
@@ -110,10 +113,14 @@ func (f figures) print(kind termKind, decimals int) any {
 			text += "*"
 		}
 	}
-	if math.IsNaN(f.se) {
-		return text
+	return text
+}
+
+func (f figures) printSE(decimals int) any {
+	if math.IsNaN(f.value) || math.IsNaN(f.se) {
+		return nil
 	}
-	return fmt.Sprintf("%s (%s)", text, decimal(f.se, decimals))
+	return "(" + decimal(f.se, decimals) + ")"
 }
 
 // decimal formats a number with a true minus sign (U+2212). LaTeX outputs typeset that as a minus, and spreadsheets do
