@@ -18,6 +18,7 @@ import (
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/internal/engine/query"
+	"github.com/flow/flow/internal/provider"
 	"github.com/flow/flow/table"
 )
 
@@ -26,9 +27,17 @@ func Write(project *engine.UpToDateProject, calls []query.Call) (string, error) 
 	calls = slices.DeleteFunc(slices.Clone(calls), func(call query.Call) bool { return !call.Used })
 	sentences := []string{fmt.Sprintf("We ran the analysis with flow %s.", project.Run.Flow)}
 	var appendix []string
+	lastModels := ""
 	for _, node := range project.Pipeline.Nodes {
+		sentences = append(sentences, describeDownload(node)...)
 		if len(node.Models) > 0 {
-			sentences = append(sentences, describeModels(node, calls))
+			models := describeModels(node, calls)
+			if models == lastModels {
+				models = "the same model and settings"
+			} else {
+				lastModels = models
+			}
+			sentences = append(sentences, fmt.Sprintf("The stage `%s` used %s.", node.Name, models))
 			prompt, err := describePrompt(node)
 			if err != nil {
 				return "", err
@@ -52,11 +61,33 @@ func Write(project *engine.UpToDateProject, calls []query.Call) (string, error) 
 		}
 	}
 	if len(calls) > 0 {
-		sentences = append(sentences, describeCost(calls))
+		sentences = append(sentences, describeCost(calls, onlyLocalModels(project.Pipeline)))
 	}
 	return strings.Join(slices.Insert(appendix, 0, strings.Join(sentences, " ")), "\n\n") + "\n", nil
 }
 
+// describeDownload says where a corpus's table came from, if that is the web.
+func describeDownload(node *lang.Node) []string {
+	var address, checksum string
+	if json.Unmarshal([]byte(node.Params["table"]), &address) != nil ||
+		json.Unmarshal([]byte(node.Params["sha256"]), &checksum) != nil || node.Source == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("The data in `%s` came from <%s> (SHA-256 %s).", node.Name, address, checksum)}
+}
+
+func onlyLocalModels(pipeline *lang.Pipeline) bool {
+	for _, node := range pipeline.Nodes {
+		for _, use := range node.Models {
+			if d := provider.Describe(use.Model.Config.Provider); !d.InProcess && !d.LocalServer {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// describeModels names a stage's models and their settings.
 func describeModels(node *lang.Node, calls []query.Call) string {
 	var names, settings []string
 	for _, use := range node.Models {
@@ -96,11 +127,11 @@ func describeModels(node *lang.Node, calls []query.Call) string {
 		settings = append(settings, fmt.Sprintf("up to %s %s examples from %s",
 			cmp.Or(node.Params["example_count"], node.Defaults["example_count"]), strings.Trim(choice, `"`), examples))
 	}
-	sentence := fmt.Sprintf("The stage `%s` used %s", node.Name, strings.Join(names, " and "))
+	phrase := strings.Join(names, " and ")
 	if len(settings) > 0 {
-		sentence += ", with " + strings.Join(settings, ", ")
+		phrase += ", with " + strings.Join(settings, ", ")
 	}
-	return sentence + "."
+	return phrase
 }
 
 func inputName(node *lang.Node, param string) string {
@@ -142,7 +173,7 @@ func describePrompt(node *lang.Node) ([]string, error) {
 	return slices.Insert(paragraphs, 0, "## The prompt of `"+node.Name+"`"), nil
 }
 
-func describeCost(calls []query.Call) string {
+func describeCost(calls []query.Call, local bool) string {
 	_, sum := query.TotalCalls(calls...)
 	var days []string
 	for _, call := range calls {
@@ -160,9 +191,13 @@ func describeCost(calls []query.Call) string {
 			when += fmt.Sprintf(" (%s have no recorded date)", console.Number(undated))
 		}
 	}
-	return fmt.Sprintf("The results rest on %s made %s, with %s input and %s output tokens. Their cost was %s.",
+	cost := "Their cost was " + sum.FormatCost()
+	if local {
+		cost = "They ran on our own computers, at no charge"
+	}
+	return fmt.Sprintf("The results rest on %s made %s, with %s input and %s output tokens. %s.",
 		console.Count(sum.Calls, "model call"), when, console.Number(sum.InputTokens), console.Number(sum.OutputTokens),
-		sum.FormatCost())
+		cost)
 }
 
 // describers holds, by role, the function that puts a result into sentences.
