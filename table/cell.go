@@ -16,6 +16,9 @@ func Cell(value any) any {
 	case nil, bool, string:
 		return value
 	case float64:
+		if isCanonical(v) {
+			return value // which spares an allocation
+		}
 		return number(v)
 	case int:
 		return float64(v)
@@ -45,6 +48,9 @@ func Cell(value any) any {
 	panic(fmt.Sprintf("table: a cell cannot hold a %T", value))
 }
 
+// isCanonical reports whether a number is finite, and not -0.
+func isCanonical(f float64) bool { return f-f == 0 && (f != 0 || !math.Signbit(f)) }
+
 func number(f float64) any {
 	switch {
 	case math.IsNaN(f) || math.IsInf(f, 0):
@@ -63,6 +69,8 @@ func Format(cell any) string {
 		return ""
 	case string:
 		return v
+	case bool:
+		return strconv.FormatBool(v)
 	case float64:
 		if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
 			return strconv.FormatFloat(v, 'e', -1, 64)

@@ -41,43 +41,6 @@ func codec() (cbor.EncMode, cbor.DecMode) {
 	return enc, dec
 }
 
-// Encode returns the table as deterministic CBOR: equal tables give equal bytes.
-func (t *Table) Encode() ([]byte, error) {
-	seen := make(map[string]bool, len(t.Columns))
-	for _, column := range t.Columns {
-		if seen[column] {
-			return nil, fmt.Errorf("a table has two columns named %q", column)
-		}
-		seen[column] = true
-	}
-	rows := make([][]any, len(t.Rows))
-	for r, row := range t.Rows {
-		if len(row) != len(t.Columns) {
-			return nil, fmt.Errorf("row %d of a table has %d cells for %d columns", r+1, len(row), len(t.Columns))
-		}
-		rows[r] = canonical(row)
-	}
-	return encoder.Marshal(encoded{Version: formatVersion, Columns: t.Columns, Rows: rows})
-}
-
-// canonical converts the cells of a row that was built without Append. It copies the row only if a cell needs
-// converting.
-func canonical(row []any) []any {
-	for _, cell := range row {
-		switch v := cell.(type) {
-		case nil, bool, string:
-			continue
-		case float64:
-			if v-v == 0 && (v != 0 || !math.Signbit(v)) { // finite, and not -0
-				continue
-			}
-		}
-		converted, _ := Cell(row).([]any)
-		return converted
-	}
-	return row
-}
-
 // Decode reads what Encode wrote.
 func Decode(data []byte) (*Table, error) {
 	if t, ok := decodeFlat(data); ok {

@@ -20,6 +20,9 @@ const (
 type flatReader struct {
 	rest   []byte
 	gaveUp bool
+	// shared, if set, is a copy of the bytes, of which texts are parts. That spares an allocation for each, but one
+	// text then keeps all the others in memory.
+	shared string
 }
 
 func (r *flatReader) take(n int) []byte {
@@ -54,10 +57,19 @@ func (r *flatReader) count(major byte) int {
 	return int(n)
 }
 
-func (r *flatReader) text() string { return string(r.take(r.count(majorText))) }
+func (r *flatReader) atText() bool { return len(r.rest) > 0 && r.rest[0]>>5 == majorText }
+
+func (r *flatReader) text() string {
+	text := r.take(r.count(majorText))
+	if r.shared == "" || r.gaveUp {
+		return string(text)
+	}
+	end := len(r.shared) - len(r.rest)
+	return r.shared[end-len(text) : end]
+}
 
 func (r *flatReader) cell() any {
-	if len(r.rest) > 0 && r.rest[0]>>5 == majorText {
+	if r.atText() {
 		return r.text()
 	}
 	switch r.take(1)[0] {
@@ -89,19 +101,28 @@ func (r *flatReader) columns() []string {
 	return columns
 }
 
+// rows reads n rows of this many cells.
+func (r *flatReader) rows(n, width int) [][]any {
+	if r.gaveUp = r.gaveUp || width > 0 && n > len(r.rest)/width; r.gaveUp {
+		return nil
+	}
+	rows, cells := make([][]any, n), make([]any, n*width)
+	for i := range rows {
+		if r.gaveUp = r.count(majorArray) != width || r.gaveUp; r.gaveUp {
+			return nil
+		}
+		rows[i], cells = cells[:width:width], cells[width:]
+		for c := range width {
+			rows[i][c] = r.cell()
+		}
+	}
+	return rows
+}
+
 func decodeFlat(data []byte) (_ *Table, ok bool) {
 	r := flatReader{rest: data}
 	t := &Table{Columns: r.columns()}
-	t.Rows = make([][]any, r.count(majorArray))
-	for i := range t.Rows {
-		if r.count(majorArray) != len(t.Columns) || r.gaveUp {
-			return nil, false
-		}
-		t.Rows[i] = make([]any, len(t.Columns))
-		for c := range t.Columns {
-			t.Rows[i][c] = r.cell()
-		}
-	}
+	t.Rows = r.rows(r.count(majorArray), len(t.Columns))
 	return t, !r.gaveUp && len(r.rest) == 0
 }
 

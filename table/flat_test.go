@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/x448/float16"
 	"pgregory.net/rapid"
 )
 
@@ -14,6 +15,7 @@ func TestTheFlatReaderAgreesWithTheLibrary(t *testing.T) {
 		rapid.Float64().AsAny(),
 		rapid.Float32().AsAny(),
 		rapid.IntRange(-9, 9).AsAny(),
+		rapid.Map(rapid.Uint16(), func(bits uint16) any { return float64(float16.Frombits(bits).Float32()) }),
 		rapid.StringN(0, 300, -1).AsAny(),
 		rapid.SampledFrom([]any{nil, true, false, "\xff"}),
 	)
@@ -27,6 +29,11 @@ func TestTheFlatReaderAgreesWithTheLibrary(t *testing.T) {
 		if _, ok := decodeFlat(data); err != nil || !ok || !slices.Equal(DecodeColumns(data), rows.Columns) {
 			t.Fatal("a flat table was not read", err)
 		}
+		canonical, _ := Cell(rows.Rows).([]any)
+		if want, _ := encoder.Marshal([]any{formatVersion, rows.Columns, canonical}); !slices.Equal(data, want) {
+			t.Fatalf("the table is %x, and the library gives %x", data, want)
+		}
+		checkBatches(t, data, len(rows.Rows))
 		damaged, at := slices.Clone(data), rapid.IntRange(0, len(data)-1).Draw(t, "at")
 		damaged[at] = rapid.Byte().Draw(t, "byte")
 		for _, data := range [][]byte{data, damaged, data[:at], append(data, 0)} {
@@ -48,5 +55,20 @@ func TestNestedCellsAreLeftToTheLibrary(t *testing.T) {
 	data, _ := rows.Encode()
 	if got, err := Decode(data); err != nil || !reflect.DeepEqual(got, rows) {
 		t.Fatal(got, err)
+	}
+}
+
+// checkBatches divides a table, and puts it together again.
+func checkBatches(t *rapid.T, data []byte, rows int) {
+	var parts [][]byte
+	for _, decode := range Batches(data, 3) {
+		part, _ := decode().Encode()
+		parts = append(parts, part)
+	}
+	if len(parts) != (rows+2)/3 {
+		t.Fatalf("%d rows gave %d batches", rows, len(parts))
+	}
+	if whole, err := Concat(parts...); rows > 0 && (err != nil || !slices.Equal(whole, data)) {
+		t.Fatalf("the batches of %x give %x, %v", data, whole, err)
 	}
 }

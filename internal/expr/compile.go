@@ -179,6 +179,20 @@ func (c *compiler) object(e *hclsyntax.ObjectConsExpr) step {
 	for i, item := range e.Items {
 		keys[i], values[i] = c.compile(item.KeyExpr), c.compile(item.ValueExpr)
 	}
+	if shape := fixedShape(e); shape != nil {
+		return func(f *frame) (_ any, err error) {
+			object, size := shape.Row(make([]any, len(values))), f.sizer()
+			for i, value := range values {
+				if object.values[i], err = value(f); err != nil {
+					return nil, err
+				}
+				if err := size.add(object.values[i]); err != nil {
+					return nil, at(e.Range(), err)
+				}
+			}
+			return object, nil
+		}
+	}
 	return func(f *frame) (any, error) {
 		object, size := NewObject(), f.sizer()
 		for i, item := range e.Items {
@@ -200,6 +214,23 @@ func (c *compiler) object(e *hclsyntax.ObjectConsExpr) step {
 		}
 		return object, nil
 	}
+}
+
+// fixedShape returns the shape that all values of an object expression share, if its keys are distinct bare names.
+func fixedShape(e *hclsyntax.ObjectConsExpr) *Shape {
+	shape := NewShape("attribute", nil)
+	for _, item := range e.Items {
+		key, ok := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
+		if !ok {
+			return nil
+		}
+		name := keyword(key)
+		if _, taken := shape.find(name); taken || name == "" {
+			return nil
+		}
+		shape.add(name)
+	}
+	return shape
 }
 
 func runKey(f *frame, key step, syntax hclsyntax.Expression) (string, error) {

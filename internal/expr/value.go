@@ -75,8 +75,11 @@ func asNumber(value any) (float64, bool) {
 	case float64:
 		return v, true
 	case string:
-		if v == "" || strings.Trim(v, "0123456789+-.eE") != "" {
-			return 0, false
+		for i := range len(v) {
+			// ParseFloat would also take "Inf", "0x1p2" and "1_000".
+			if c := v[i]; (c < '0' || c > '9') && c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E' {
+				return 0, false
+			}
 		}
 		number, err := strconv.ParseFloat(v, 64)
 		return number, err == nil

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/flow/flow/table"
 )
 
 const (
@@ -68,6 +70,7 @@ type column struct {
 	convert func(text string) any
 	// decimalMark is 0 unless the chosen type is number.
 	decimalMark byte
+	isBoolean   bool
 }
 
 func (g *grid) newColumn(at int, names []string) *column {
@@ -146,6 +149,10 @@ func (c *column) observeNumber(line int, text string) {
 		comma, isComma = point, isPoint
 		c.hasCodes = c.hasCodes || !isPoint
 	default:
+		// Only a point that three digits follow can separate thousands.
+		if point, isPoint = parseShort(text, '.'); isPoint && isPlainDecimal(text) {
+			break
+		}
 		point, isPoint = parseNumber(text, '.')
 		comma, isComma = parseNumber(text, ',')
 	}
@@ -177,6 +184,15 @@ func (c *column) read(text string) any {
 		return nil
 	}
 	return c.convert(text)
+}
+
+// readText returns what table.Format would write for read's cell. Most cells are already written that way.
+func (c *column) readText(text string) string {
+	text = strings.TrimSpace(text)
+	if (c.convert == nil || c.decimalMark == '.' && isShortest(text)) && !c.isMissingCode(text) {
+		return text
+	}
+	return table.Format(c.read(text))
 }
 
 // isMissingCode reports whether a cell is one of the column's missing-value codes. With the code 99, the cell 99,000
@@ -213,7 +229,7 @@ func (g *grid) chooseTypes(columns []*column) error {
 		switch {
 		case c.convert != nil:
 		case c.boolean.fitsAll():
-			c.convert = converter(parseBool)
+			c.convert, c.isBoolean = converter(parseBool), true
 		default:
 			g.chooseDateType(c)
 		}

@@ -25,6 +25,14 @@ type grid struct {
 
 func blank(cell string) bool { return strings.TrimSpace(cell) == "" }
 
+// cell returns a cell, or "" if the row is too short to have it.
+func (r record) cell(at int) string {
+	if at < len(r.cells) {
+		return r.cells[at]
+	}
+	return ""
+}
+
 func (r record) filled() (n int) {
 	for _, cell := range r.cells {
 		if !blank(cell) {
@@ -143,21 +151,38 @@ func (g *grid) open() (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := &Reader{each: func(visit func(int, []any) error) error {
+	if err := g.checkColumns(header.line, g.reader(columns).Columns); err != nil {
+		return nil, err
+	}
+	return g.reader(slices.DeleteFunc(columns, func(c *column) bool { return g.ignores(c.name) })), nil
+}
+
+// reader returns a Reader of these columns.
+func (g *grid) reader(columns []*column) *Reader {
+	reader := &Reader{}
+	for _, c := range columns {
+		reader.Columns = append(reader.Columns, c.name)
+		reader.quantities = append(reader.quantities, c.decimalMark != 0 || c.isBoolean)
+	}
+	reader.each = func(visit func(int, []any) error) error {
 		return g.eachRow(func(r record) error {
 			cells := make([]any, len(columns))
 			for i, c := range columns {
-				if c.at < len(r.cells) {
-					cells[i] = c.read(r.cells[c.at])
-				}
+				cells[i] = c.read(r.cell(c.at))
 			}
 			return visit(r.line, cells)
 		})
-	}}
-	for _, c := range columns {
-		reader.Columns = append(reader.Columns, c.name)
 	}
-	return reader, g.checkColumns(header.line, reader.Columns)
+	reader.eachText = func(visit func(int, []string) error) error {
+		texts := make([]string, len(columns))
+		return g.eachRow(func(r record) error {
+			for i, c := range columns {
+				texts[i] = c.readText(r.cell(c.at))
+			}
+			return visit(r.line, texts)
+		})
+	}
+	return reader
 }
 
 // setHeader takes a row of the sample as the header, with any rows below it that are also part of the header.
@@ -180,12 +205,14 @@ func (g *grid) setHeader(at int) error {
 
 // eachRow visits the rows of data. It skips a repeat of the header, which joining two files leaves.
 func (g *grid) eachRow(visit func(record) error) error {
-	return g.each(func(r record) error {
-		if r.line <= g.headerEnd || r.isPadding() || len(r.cells) > 1 && slices.Equal(r.cells, g.header.cells) {
-			return nil
-		}
-		return visit(r)
-	})
+	return readAhead(func(add func(record) error) error {
+		return g.each(func(r record) error {
+			if r.line <= g.headerEnd || r.isPadding() || len(r.cells) > 1 && slices.Equal(r.cells, g.header.cells) {
+				return nil
+			}
+			return add(r)
+		})
+	}, visit)
 }
 
 // inferColumns reads every row, and returns the columns with their types chosen.

@@ -63,6 +63,20 @@ func parseShort(text string, decimalMark byte) (float64, bool) {
 	return float64(n) / math.Pow10(max(0, len(digits)-whole-1)), true
 }
 
+// isPlainDecimal reports whether a number that parseShort reads has a point that can only be a decimal mark.
+func isPlainDecimal(text string) bool {
+	point := strings.IndexByte(text, '.')
+	return point >= 0 && len(text)-point-1 != 3
+}
+
+// isShortest reports whether text is a number that table.Format would write in the same way. It is false for some that
+// are. With up to 15 digits, no shorter text reads as the same float64.
+func isShortest(text string) bool {
+	value, ok := parseShort(text, '.')
+	return ok && (text == "0" || math.Abs(value) >= 1e-6) &&
+		(text[len(text)-1] != '0' || strings.IndexByte(text, '.') < 0)
+}
+
 // parseNumber reads a number as people write it, with this decimal mark and any separator of thousands.
 func parseNumber(text string, decimalMark byte) (float64, bool) {
 	if value, ok := parseShort(text, decimalMark); ok {

@@ -177,17 +177,44 @@ func (s *source) readAll() ([]byte, error) {
 type Reader struct {
 	Columns []string
 	each    func(visit func(line int, cells []any) error) error
+	// eachText is set by the formats whose cells are text already.
+	eachText func(visit func(line int, texts []string) error) error
+	// quantities marks, for those formats, the columns of numbers and of booleans.
+	quantities []bool
 }
 
 // Each calls visit for every row that is not blank, with the line (or the row
 // of a sheet or Parquet file) on which it starts. Visit may keep the cells.
 func (r *Reader) Each(visit func(line int, cells []any) error) error { return r.each(visit) }
 
+// EachText is like Each, but gives every cell as table.Format writes it, and says which cells are numbers or other
+// values that are not strings. It allocates nothing for a row of a CSV. visit must not keep the slices, and a text
+// that it keeps holds a part of the file in memory.
+func (r *Reader) EachText(visit func(line int, texts []string, notString []bool) error) error {
+	if r.eachText != nil {
+		return r.eachText(func(line int, texts []string) error { return visit(line, texts, r.quantities) })
+	}
+	texts, notString := make([]string, len(r.Columns)), make([]bool, len(r.Columns))
+	return r.each(func(line int, cells []any) error {
+		FormatCells(cells, texts, notString)
+		return visit(line, texts, notString)
+	})
+}
+
+// FormatCells fills texts and notString with what EachText gives for a row of cells.
+func FormatCells(cells []any, texts []string, notString []bool) {
+	for i, cell := range cells {
+		_, isString := cell.(string)
+		texts[i], notString[i] = table.Format(cell), !isString
+	}
+}
+
 func (r *Reader) without(ignore func(column string) bool) *Reader {
 	if !slices.ContainsFunc(r.Columns, ignore) {
 		return r
 	}
-	return &Reader{slices.DeleteFunc(slices.Clone(r.Columns), ignore), func(visit func(int, []any) error) error {
+	columns := slices.DeleteFunc(slices.Clone(r.Columns), ignore)
+	return &Reader{Columns: columns, each: func(visit func(int, []any) error) error {
 		return r.each(func(line int, cells []any) error {
 			kept := cells[:0]
 			for at, cell := range cells {

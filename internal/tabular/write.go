@@ -30,6 +30,8 @@ type Style struct {
 	Caption, Label string
 	// CellWidth, if above 0, truncates text cells to that display width in the Aligned format.
 	CellWidth int
+	// NoHeader leaves the names of the columns out of a CSV or TSV, so that it can continue another.
+	NoHeader bool
 }
 
 // Write writes a table in a format.
@@ -168,9 +170,10 @@ func writeDelimited(out *bufio.Writer, separator rune, rows *table.Table, style 
 		}
 		return writer.Write(texts)
 	}
-	header, _ := table.Cell(rows.Columns).([]any)
-	if err := write(header); err != nil {
-		return err
+	if header, _ := table.Cell(rows.Columns).([]any); !style.NoHeader {
+		if err := write(header); err != nil {
+			return err
+		}
 	}
 	for _, row := range rows.Rows {
 		if err := write(row); err != nil {
@@ -183,6 +186,9 @@ func writeDelimited(out *bufio.Writer, separator rune, rows *table.Table, style 
 
 // isFormula says whether a spreadsheet would run the text. A label such as "-3" is only a number.
 func isFormula(text string) bool {
+	if text == "" || text[0] > '@' { // a letter, which most texts start with
+		return false
+	}
 	start := strings.TrimLeft(text, " \t\r\n")
 	if start == "" || !strings.Contains("=+-@", start[:1]) {
 		return false
