@@ -74,7 +74,9 @@ func (c *Corpus) tableRows(data []byte, warn func(string, ...any)) ([]row, error
 	return rows, nil
 }
 
-func cellText(cell any) string { return strings.TrimSpace(unixLines(table.Format(cell))) }
+func cellText(cell any) string { return trimmed(table.Format(cell)) }
+
+func trimmed(text string) string { return strings.TrimSpace(unixLines(text)) }
 
 // yamlRows reads a list of rows, or a mapping of one such list and the defaults for its rows.
 func (c *Corpus) yamlRows(data []byte) ([]row, error) {

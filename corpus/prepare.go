@@ -106,6 +106,9 @@ func decode(data []byte, encoding string) (string, error) {
 }
 
 func unixLines(text string) string {
+	if strings.IndexByte(text, '\r') < 0 {
+		return text
+	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 

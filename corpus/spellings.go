@@ -19,6 +19,8 @@ type category struct {
 	// first holds each value as it was first typed, keyed by its normalized form.
 	first   map[string]spelling
 	warning string
+	// noted holds the texts that need no second look.
+	noted map[string]bool
 }
 
 type spelling struct {
@@ -34,11 +36,14 @@ func (s *spellings) note(file string, line int, label, text string) {
 	}
 	c := (*s)[label]
 	if c == nil {
-		c = &category{first: map[string]spelling{}}
+		c = &category{first: map[string]spelling{}, noted: map[string]bool{}}
 		(*s)[label] = c
 	}
-	if len(c.first) > maxCategories {
+	if len(c.first) > maxCategories || c.noted[text] {
 		return
+	}
+	if text = strings.Clone(text); len(c.noted) < 10*maxCategories {
+		c.noted[text] = true
 	}
 	text = norm.NFC.String(strings.TrimSpace(text))
 	normalized := strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " "), ".")

@@ -89,31 +89,32 @@ func (c *Corpus) tableEntries(ctx context.Context, files stage.Reader, add func(
 	var gathered groups
 	var seen spellings
 	defer seen.report(files.Warn)
+	rows := &rowWriter{sheet: s, files: files, add: add}
 	count := 0
-	err = s.Each(func(line int, cells []any) error {
+	err = s.eachRow(func(line int, texts []string, notString []bool, cells []any) error {
 		count++
 		for _, at := range s.kept {
-			if text, ok := cells[at].(string); ok && at != s.id {
-				seen.note(s.name, line, s.Reader.Columns[at], text)
+			if !notString[at] && texts[at] != "" && at != s.id {
+				seen.note(s.name, line, s.Reader.Columns[at], texts[at])
 			}
 		}
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case c.SkipEmpty && s.text >= 0 && cellText(cells[s.text]) == "":
+		case c.SkipEmpty && s.text >= 0 && trimmed(texts[s.text]) == "":
 			s.skipped++
 			return nil
 		case c.Whole:
 			gathered.add(idOf(path.Base(s.name)), line, cells)
 			return nil
 		case s.group < 0 && s.id < 0:
-			return add(s.entry(group{strconv.Itoa(count), line, [][]any{cells}}))
+			return rows.write(strconv.Itoa(count), line, texts, cells)
 		}
 		key := s.id
 		if s.group >= 0 {
 			key = s.group
 		}
-		id := norm.NFC.String(cellText(cells[key]))
+		id := norm.NFC.String(trimmed(texts[key]))
 		if id == "" {
 			return fmt.Errorf("%s:%d: this row has no %s; fill it in, or delete the row", s.name, line,
 				s.Reader.Columns[key])
@@ -122,8 +123,11 @@ func (c *Corpus) tableEntries(ctx context.Context, files stage.Reader, add func(
 			gathered.add(id, line, cells)
 			return nil
 		}
-		return add(s.entry(group{id, line, [][]any{cells}}))
+		return rows.write(id, line, texts, cells)
 	})
+	if err == nil {
+		err = rows.flush()
+	}
 	if err != nil {
 		return err
 	}
@@ -139,6 +143,20 @@ func (c *Corpus) tableEntries(ctx context.Context, files stage.Reader, add func(
 		}
 	}
 	return nil
+}
+
+// eachRow visits the rows as tabular.Reader.EachText does. It also gives their cells, unless each item is a row's text.
+func (s *sheet) eachRow(visit func(line int, texts []string, notString []bool, cells []any) error) error {
+	if s.text >= 0 && !s.gathers() {
+		return s.EachText(func(line int, texts []string, notString []bool) error {
+			return visit(line, texts, notString, nil)
+		})
+	}
+	texts, notString := make([]string, len(s.Reader.Columns)), make([]bool, len(s.Reader.Columns))
+	return s.Each(func(line int, cells []any) error {
+		tabular.FormatCells(cells, texts, notString)
+		return visit(line, texts, notString, cells)
+	})
 }
 
 // A group is the rows that make one item, and the line of the first.
@@ -183,9 +201,13 @@ func (s *sheet) entry(g group) stage.Entry {
 	text := strings.Join(nonEmpty(texts...), "\n\n")
 	entry.Value, entry.Recipe = stage.FromText(text), s.recipe
 	if text == "" {
-		entry.Err = fmt.Errorf("%s:%d: the text is empty; set skip_empty = true to leave such rows out", s.name, g.line)
+		entry.Err = s.errEmptyText(g.line)
 	}
 	return entry
+}
+
+func (s *sheet) errEmptyText(line int) error {
+	return fmt.Errorf("%s:%d: the text is empty; set skip_empty = true to leave such rows out", s.name, line)
 }
 
 // labels returns the cells that have the same value in all of the rows.
@@ -193,18 +215,15 @@ func (s *sheet) labels(rows [][]any) map[string]string {
 	if s.Whole {
 		return nil
 	}
-	labels := make(map[string]string, len(s.kept))
+	shared := make([]string, len(s.Reader.Columns))
 	for _, at := range s.kept {
-		name, first := s.Reader.Columns[at], cellText(rows[0][at])
-		if first == "" || slices.ContainsFunc(rows[1:], func(cells []any) bool { return cellText(cells[at]) != first }) {
-			continue
-		}
-		if name != stage.IDLabel {
-			labels[name] = norm.NFC.String(first)
-		} else if at != s.group {
-			labels[shadowedID] = first
+		first := cellText(rows[0][at])
+		if !slices.ContainsFunc(rows[1:], func(cells []any) bool { return cellText(cells[at]) != first }) {
+			shared[at] = first
 		}
 	}
+	labels := make(map[string]string, len(s.kept))
+	s.eachLabel(shared, func(name, text string) { labels[name] = text })
 	return labels
 }
 

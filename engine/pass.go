@@ -61,7 +61,7 @@ func (p *Project) newPass(st store.ReadWriter, s *scope, execOptions ExecOptions
 	ps := &pass{Project: p, scope: s, Options: sched.Options{
 		Store: st, Executor: execOptions.Executor, Observer: execOptions.Observer, Files: snapshot.Open(st, fileCache),
 		Listings: s.listings, Root: p.Dir(), Name: p.Name(), Force: s.force, Selection: s.selection,
-		Offline: execOptions.Offline, InstallOnline: execOptions.InstallOnline,
+		Offline: execOptions.Offline, InstallOnline: execOptions.InstallOnline, Jobs: execOptions.Jobs,
 	}}
 	ps.Given = s.given
 	if p.archive != nil {

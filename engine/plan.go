@@ -126,7 +126,7 @@ func (ps *pass) planStage(s *history.StageRun, explainer *query.Explainer, id st
 	if s.ToRun+s.Waiting == 0 {
 		return planned, nil
 	}
-	tasks, err := s.Tasks(ps.Store)
+	tasks, err := s.TasksOfParts(ps.Store, func(p *history.Part) bool { return !p.Reused })
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ func (p *Project) pullMemos(s *remoteCache, planned store.Reader, run *history.R
 		if stage.ToRun+stage.Waiting > 0 && slices.ContainsFunc(node.Models, lang.ModelUse.IsLocal) {
 			return s.CopyAll(history.Memos)
 		}
-		tasks, err := stage.Tasks(planned)
+		tasks, err := stage.StoredTasks(planned)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ type pusher struct {
 func (p *pusher) everything(runs []*history.Run) error {
 	for _, run := range runs {
 		for _, s := range run.Stages {
-			tasks, err := s.Tasks(p.store)
+			tasks, err := s.StoredTasks(p.store)
 			if err != nil {
 				return err
 			}

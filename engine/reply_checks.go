@@ -14,6 +14,7 @@ import (
 	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/internal/engine/models"
 	"github.com/flow/flow/internal/engine/query"
+	"github.com/flow/flow/store"
 )
 
 // This file checks a stage's replies or results as a whole, which none of its tasks can do alone.
@@ -61,7 +62,7 @@ func (r *runState) checkResults(run *history.Run) {
 	}
 	for _, node := range r.scope.nodes {
 		checker, ok := node.Stage.(stage.ResultChecker)
-		if !ok {
+		if conditional, is := checker.(stage.ConditionalChecker); !ok || is && !conditional.ChecksResults() {
 			continue
 		}
 		s := run.Stage(node.Name)
@@ -142,9 +143,7 @@ func (r *runState) failUnusableStages(run *history.Run) {
 		if s.Failed > 0 || len(s.Results) == 0 {
 			continue
 		}
-		items, _ := s.Results[0].Load(r.Store) // a lost result is reported by whatever needs it
-		items = slices.DeleteFunc(slices.Clone(items), func(it item.Item) bool { return it.State != item.Ready })
-		status := onlyUnusable(item.Values(items, r.Store))
+		status := onlyUnusable(s.Results[0], r.Store)
 		if status == "" {
 			continue
 		}
@@ -155,9 +154,14 @@ func (r *runState) failUnusableStages(run *history.Run) {
 
 // onlyUnusable returns the first row's status if the items are tables of replies, none of which could be used.
 // Otherwise it returns "".
-func onlyUnusable(items []stage.Item) (first stage.Status) {
-	for _, it := range items {
-		rows, err := it.Value.AsTable()
+func onlyUnusable(result history.Result, st store.Reader) (first stage.Status) {
+	for it, err := range result.All(st) {
+		if err != nil {
+			return "" // a lost result is reported by whatever needs it
+		} else if it.State != item.Ready {
+			continue
+		}
+		rows, err := it.Ref.Value(st).AsTable()
 		if err != nil || rows.Index("status") < 0 {
 			return ""
 		}

@@ -96,7 +96,8 @@ type Spec struct {
 	// External is true if tasks run other programs, which may depend on things that the stage did not declare.
 	External bool
 	// Light is true if tasks cost almost nothing. `flow plan` then runs them, without storing their results, so
-	// that it can plan the stages downstream.
+	// that it can plan the stages downstream. On a large input they are cached by the chunk of several hundred, so an
+	// edit to one item runs its neighbours' tasks too. A task must not keep its items or their labels after it returns.
 	Light bool
 	// Inexact is true if floating-point results may differ in their last bits between processors.
 	Inexact bool
@@ -138,6 +139,12 @@ type Validator interface {
 // run over all items, CheckResults gets the results in the order of Spec.Results. An error fails the stage and the run.
 type ResultChecker interface {
 	CheckResults(results []FinishedResult) error
+}
+
+// A ConditionalChecker is a ResultChecker that has something to check only with some of its parameters. If
+// ChecksResults is false, the engine does not read the results, which takes long if they are large.
+type ConditionalChecker interface {
+	ChecksResults() bool
 }
 
 // A FinishedResult is one of a stage's results, as a ResultChecker sees it.

@@ -84,6 +84,10 @@ func FromJSON(v any) Value {
 	return Value{typ: JSONType, data: data, err: err}
 }
 
+// FromEncoded returns a value of any type from the bytes that its Bytes method gave. They must not be changed
+// afterwards.
+func FromEncoded(typ Type, data []byte) Value { return Value{typ: typ, data: data} }
+
 // FromFile returns a value that streams its bytes from a file. The file must exist until the value is emitted.
 func FromFile(path string) Value {
 	info, err := os.Stat(path)
@@ -148,6 +152,11 @@ func (v Value) Bytes() ([]byte, error) {
 	reader, err := v.content.Open()
 	if err != nil {
 		return nil, err
+	}
+	if sized, ok := reader.(interface{ Len() int }); ok { // The content is in memory, so its length is certain.
+		data := make([]byte, sized.Len())
+		_, err = io.ReadFull(reader, data)
+		return data, errors.Join(err, reader.Close())
 	}
 	data := bytes.NewBuffer(make([]byte, 0, v.Size()+bytes.MinRead))
 	_, err = data.ReadFrom(reader)

@@ -100,11 +100,23 @@ func diffSides(
 			return nil, nil, engine.Usagef("there is no earlier run or lock to compare with")
 		}
 	}
+	sides[1] = cmp.Or(sides[1], strconv.Itoa(hist.Last))
+	if before, after := namedRun(hist, sides[0]), namedRun(hist, sides[1]); before != nil && after != nil {
+		diff.From, diff.To = "run "+sides[0], "run "+sides[1]
+		return audit.FromRuns(before, after, hist.Store)
+	}
 	if from, diff.From, err = diffSide(paths, hist, sides[0]); err != nil {
 		return nil, nil, err
 	}
-	to, diff.To, err = diffSide(paths, hist, cmp.Or(sides[1], strconv.Itoa(hist.Last)))
+	to, diff.To, err = diffSide(paths, hist, sides[1])
 	return from, to, err
+}
+
+// namedRun returns the run that a side names, or nil. diffSide says what is wrong with a side that names none.
+func namedRun(hist *history.History, side string) *history.Run {
+	number, _ := strconv.Atoi(side)
+	run, _ := hist.Run(number)
+	return run
 }
 
 func diffSide(paths engine.Paths, hist *history.History, side string) (_ *audit.Lock, name string, _ error) {

@@ -96,10 +96,7 @@ func runByNumber(hist *history.History, number int) (*history.Run, error) {
 }
 
 func (a *app) show(st store.Reader, found query.StoredResult, id, format string, logs bool) error {
-	items, err := found.Result.Load(st)
-	if err == nil && id != "" {
-		items, err = query.Narrow(items, id)
-	}
+	items, err := query.Items(st, found.Result, id)
 	if err != nil {
 		return err
 	}

@@ -77,11 +77,7 @@ func (a *app) explain(ctx context.Context, paths engine.Paths, hist *history.His
 
 func explainLastRun(hist *history.History, found query.StoredResult, why *whyDocument) error {
 	if why.Item != "" {
-		items, err := found.Result.Load(hist.Store)
-		if err != nil {
-			return err
-		}
-		if _, err := query.Narrow(items, why.Item); err != nil {
+		if _, err := query.Items(hist.Store, found.Result, why.Item); err != nil {
 			return err
 		}
 	}

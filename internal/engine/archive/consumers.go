@@ -115,7 +115,7 @@ func (b *redactionBoundary) runWithLabels(results []history.Input, kept []string
 		for i := range items {
 			items[i].Labels = b.labels.strip(items[i].Labels, kept)
 		}
-		if result.Digest, err = history.Put(b.Store, history.Collection(items)); err != nil {
+		if _, err := result.Put(b.Store, history.Items{List: items}); err != nil {
 			return nil, err
 		}
 	}

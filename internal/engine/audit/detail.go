@@ -76,7 +76,7 @@ func (r *LockedResult) detailItems(add details) error {
 		if add == (details{}) || ref.Size > maxCompared || ref.Type != r.Type {
 			continue
 		}
-		data, err := r.stored.store.Blob(ref.Digest)
+		data, err := ref.Value(r.stored.store).Bytes()
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/chunk"
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/store"
 	"github.com/flow/flow/table"
@@ -54,9 +56,22 @@ func (l *Lock) UseStore(hist *history.History, st store.Reader) {
 		for _, result := range s.Results {
 			if result.Groups != nil {
 				result.search = func(unlike store.Digest) *storedList { return findStored(hist, st, s.Name, result, unlike) }
+			} else if len(result.Items) >= chunk.Large {
+				result.searchValue = func(it *LockedItem) (stage.Value, bool) { return findValue(hist, st, s.Name, result, it) }
 			}
 		}
 	}
+}
+
+// findValue looks for the inline value of a locked item in the latest runs.
+func findValue(
+	hist *history.History, st store.Reader, stageName string, locked *LockedResult, it *LockedItem,
+) (value stage.Value, found bool) {
+	_ = hist.Backwards(func(run *history.Run) bool { // Without the value, the difference is only shown in less detail.
+		value, found = inlineValue(st, run.Stage(stageName).Result(locked.Name), it)
+		return !found && run.Number > hist.Last-maxSearched
+	})
+	return value, found
 }
 
 // findStored returns the list of a run that has a locked result, or nil. The list unlike is known not to be it.
@@ -71,7 +86,7 @@ func findStored(
 			return true
 		}
 		searched = append(searched, result.Digest)
-		pinned, err := pinResult(&storedList{*result, st}, false)
+		pinned, err := pinResult(&storedList{result: *result, store: st}, false)
 		if err == nil && slices.EqualFunc(pinned.Groups, locked.Groups, func(a, b Group) bool {
 			return a.Values == b.Values && a.Labels == b.Labels
 		}) {
@@ -84,6 +99,7 @@ func findStored(
 
 // addResult compares two versions of a result, and records their differences.
 func (d *StageDiff) addResult(was, now *LockedResult) {
+	d.Same += now.shared
 	if was.Groups == nil && now.Groups == nil {
 		d.add(now.Name, was.Items, now.Items)
 		return

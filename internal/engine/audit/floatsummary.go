@@ -93,7 +93,7 @@ func (r *LockedResult) summarizeGroups(wanted func(group int) bool) error {
 		s := summarizers[group]
 		fmt.Fprintf(s.shape, "\n%q", it.ID)
 		if it.ref.Size <= maxCompared {
-			data, err := r.stored.store.Blob(it.ref.Digest)
+			data, err := it.ref.Value(r.stored.store).Bytes()
 			if err != nil {
 				return err
 			}

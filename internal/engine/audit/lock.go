@@ -55,6 +55,10 @@ type LockedResult struct {
 	// stored is the run's own list, if it is at hand. search, if set, looks for it in a store.
 	stored *storedList
 	search func(unlike store.Digest) *storedList
+	// searchValue, if set, looks for an inline value in a store's latest runs.
+	searchValue func(*LockedItem) (stage.Value, bool)
+	// shared counts the items that FromRuns left out.
+	shared int
 	// failed means that an item's task failed.
 	failed bool
 }
@@ -100,7 +104,19 @@ func PinOf(digest store.Digest) Pin { return Pin(digest[:16]) }
 func (p Pin) String() string { return hex.EncodeToString(p[:]) }
 
 // FromRun returns the digests of a run, whose collections and values are in st.
-func FromRun(run *history.Run, st store.Reader) (*Lock, error) {
+func FromRun(run *history.Run, st store.Reader) (*Lock, error) { return fromRun(run, nil, st) }
+
+// FromRuns returns two runs as locks that serve only for Diff. It leaves out the chunks that both have, so that an edit
+// to a million rows is found at once.
+func FromRuns(before, after *history.Run, st store.Reader) (was, now *Lock, err error) {
+	if was, err = fromRun(before, after, st); err == nil {
+		now, err = fromRun(after, before, st)
+	}
+	return was, now, err
+}
+
+// fromRun leaves out the chunks that other has too. other may be nil.
+func fromRun(run, other *history.Run, st store.Reader) (*Lock, error) {
 	lock := &Lock{
 		Flow:   run.Flow,
 		Commit: run.Commit,
@@ -111,7 +127,7 @@ func FromRun(run *history.Run, st store.Reader) (*Lock, error) {
 	}
 	lock.Incomplete = run.Status != history.Complete
 	for _, s := range run.Stages {
-		pinned, err := pinStage(s, st)
+		pinned, err := pinStage(s, other.Stage(s.Name), st)
 		if err != nil {
 			return nil, err
 		}
@@ -164,7 +180,7 @@ func (l *Lock) ResultsDigest() string {
 	return key.New("results").Text(parts...).Key().String()[:32]
 }
 
-func pinStage(s *history.StageRun, st store.Reader) (*LockedStage, error) {
+func pinStage(s, other *history.StageRun, st store.Reader) (*LockedStage, error) {
 	pinned := &LockedStage{Name: s.Name, GroupBy: s.GroupBy, Inputs: map[string]string{}}
 	pinned.Programs, pinned.Packages = s.Programs, s.Packages
 	for _, part := range s.Fingerprint {
@@ -175,10 +191,15 @@ func pinStage(s *history.StageRun, st store.Reader) (*LockedStage, error) {
 		pinned.Inputs[input.Param] = input.String()
 	}
 	for _, result := range s.Results {
-		locked, err := pinResult(&storedList{result, st}, s.Kind == history.Corpus)
+		list := &storedList{result: result, store: st}
+		if err := list.narrow(other.Result(result.Name)); err != nil {
+			return nil, err
+		}
+		locked, err := pinResult(list, s.Kind == history.Corpus)
 		if err != nil {
 			return nil, err
 		}
+		locked.shared = result.Items - list.result.Items
 		pinned.Results = append(pinned.Results, locked)
 	}
 	return pinned, nil
@@ -240,7 +261,13 @@ func (l *Lock) value(result *LockedResult, it *LockedItem) (stage.Value, bool) {
 		return stage.Value{}, false
 	}
 	digest, found := l.Values.Find(it.Digest[:])
-	if !found {
+	switch {
+	case found:
+	case result.stored != nil:
+		return inlineValue(l.Values, &result.stored.result, it)
+	case result.searchValue != nil:
+		return result.searchValue(it)
+	default:
 		return stage.Value{}, false
 	}
 	data, err := readUpTo(l.Values, digest, maxCompared)

@@ -56,11 +56,12 @@ type storedRun struct {
 func Collect(ctx context.Context, st *store.Store, policy Policy, pinned func(store.Digest) bool) (Summary, error) {
 	summary := Summary{DryRun: policy.DryRun}
 	m := &marks{
-		store:  st,
-		pinned: pinned,
-		blobs:  map[store.Digest]bool{},
-		tasks:  map[key.Key]bool{},
-		opened: map[store.Digest]bool{},
+		store:   st,
+		pinned:  pinned,
+		blobs:   map[store.Digest]bool{},
+		tasks:   map[key.Key]bool{},
+		opened:  map[store.Digest]bool{},
+		indexed: map[store.Digest]bool{},
 	}
 	entries, err := m.runs(policy.KeepRuns)
 	if err != nil {
@@ -166,7 +167,7 @@ func listedTasks(st store.Reader, runs []storedRun) (map[key.Key]bool, error) {
 				continue
 			}
 			opened[s.TaskList] = true
-			tasks, err := s.Tasks(st)
+			tasks, err := s.StoredTasks(st)
 			if unlessLost(err) != nil {
 				return nil, err
 			}

@@ -2,6 +2,7 @@ package gc
 
 import (
 	"github.com/flow/flow/internal/engine/history"
+	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
 	"github.com/flow/flow/store"
 )
@@ -16,8 +17,9 @@ type marks struct {
 	// listed holds the tasks that appear in some run's history. It is nil unless a pipeline's last run was killed. A
 	// task that is not listed may then belong to that run.
 	listed map[key.Key]bool
-	// opened holds the collections and task lists whose contents have been marked too.
-	opened map[store.Digest]bool
+	// opened holds the collections, chunks and task lists whose contents have been marked too. indexed holds those
+	// whose chunks and parts have been.
+	opened, indexed map[store.Digest]bool
 	// undo holds a function for each mark since the last checkpoint, which removes that mark.
 	undo []func()
 }
@@ -62,14 +64,59 @@ func (m *marks) run(e storedRun, values bool) error {
 	}
 	m.blob(digest)
 	for _, s := range e.run.Stages {
-		m.blob(s.TaskList)
-		for _, result := range s.Results {
-			m.blob(result.Digest)
+		if err := m.lists(s); err != nil {
+			return err
 		}
 		if values {
 			if err := m.values(s); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// lists marks a stage's task list and collections, with their parts and chunks.
+func (m *marks) lists(s *history.StageRun) error {
+	m.blob(s.TaskList)
+	if mark(m, m.indexed, s.TaskList) {
+		list, err := s.Parts(m.store)
+		if unlessLost(err) != nil {
+			return err
+		}
+		for _, part := range list.Parts {
+			for _, digest := range part.Blobs() {
+				m.blob(digest)
+			}
+		}
+	}
+	for _, result := range s.Results {
+		if m.blob(result.Digest); !mark(m, m.indexed, result.Digest) {
+			continue
+		}
+		items, err := result.Open(m.store)
+		if unlessLost(err) != nil {
+			return err
+		}
+		for _, ref := range items.Chunks {
+			m.blob(ref.Digest)
+		}
+	}
+	return nil
+}
+
+// chunkValues marks the values that a chunk names and does not hold.
+func (m *marks) chunkValues(ref item.ChunkRef) error {
+	if !mark(m, m.opened, ref.Digest) {
+		return nil
+	}
+	c, err := ref.Load(m.store)
+	if err != nil {
+		return unlessLost(err)
+	}
+	for i := range c.Len() {
+		if v := c.Value(i); !v.Inline {
+			m.blob(item.RefOf(v).Digest)
 		}
 	}
 	return nil
@@ -82,7 +129,7 @@ func (m *marks) values(s *history.StageRun) error {
 		}
 	}
 	if mark(m, m.opened, s.TaskList) {
-		tasks, err := s.Tasks(m.store)
+		tasks, err := s.StoredTasks(m.store)
 		if unlessLost(err) != nil {
 			return err
 		}
@@ -94,12 +141,17 @@ func (m *marks) values(s *history.StageRun) error {
 		if !mark(m, m.opened, result.Digest) {
 			continue
 		}
-		items, err := result.Load(m.store)
+		items, err := result.Open(m.store)
 		if unlessLost(err) != nil {
 			return err
 		}
-		for _, it := range items {
+		for _, it := range items.List {
 			m.blob(it.Ref.Digest)
+		}
+		for _, ref := range items.Chunks {
+			if err := m.chunkValues(ref); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -31,8 +31,12 @@ const (
 // Cached reports whether a space's entries are cached work: task outcomes or memos.
 func Cached(space store.Space) bool { return space == Tasks || space == Memos }
 
-// format is the version of the encoding. It is the first byte of every entry and blob that this package writes.
-const format = 1
+// The first byte of every entry and blob that this package writes says how it is encoded. It is format, except in the
+// index that stands in for a long list.
+const (
+	format      = 1
+	indexFormat = 2
+)
 
 var encoder, decoder = codec()
 
@@ -112,4 +116,27 @@ func Load[T any](st store.Reader, digest store.Digest) (value T, err error) {
 		return value, err
 	}
 	return Decode[T](data)
+}
+
+func putIndex(st store.ReadWriter, index any) (store.Digest, error) {
+	data, err := encoder.Marshal(index)
+	if err != nil {
+		return store.Digest{}, err
+	}
+	return st.Put(append([]byte{indexFormat}, data...))
+}
+
+// loadListOrIndex reads a blob that either Put or putIndex wrote.
+func loadListOrIndex[List, Index any](st store.Reader, digest store.Digest) (list List, index Index, err error) {
+	data, err := st.Blob(digest)
+	switch {
+	case err != nil:
+	case len(data) == 0 || data[0] != indexFormat:
+		list, err = Decode[List](data)
+	default:
+		if err = decoder.Unmarshal(data[1:], &index); err != nil {
+			err = fmt.Errorf("%w: %w", store.ErrDamaged, err)
+		}
+	}
+	return list, index, err
 }

@@ -57,12 +57,12 @@ type StageRun struct {
 	Results     []Result        `cbor:"Results"`
 	// Key covers all that the results depend on. It is zero unless they may be reused whole.
 	Key key.Key `cbor:"Key"`
-	// TaskList is the digest of the stage's TaskList.
+	// Settings covers the same, except the items of the joined inputs. It is set if the stage has parts to reuse.
+	Settings *key.Key `cbor:"Settings,omitempty"`
+	// TaskList is the digest of the stage's TaskList or PartList.
 	TaskList store.Digest `cbor:"Trace"`
-	// Epoch is the store's epoch at the time of the run. OneValuePerTask means that each task gave exactly one value
-	// to each result and nothing else, so the collections line up with the task list.
-	Epoch           int  `cbor:"Epoch"`
-	OneValuePerTask bool `cbor:"Plain"`
+	// Epoch is the store's epoch at the time of the run.
+	Epoch int `cbor:"Epoch"`
 
 	// These four are copied from the stage's stage.Spec, which explains them.
 	Gather   bool   `cbor:"Gather"`
@@ -127,21 +127,11 @@ type Result struct {
 	// Role says what the result holds, such as "figure". Unrepeatable means that its bytes differ from run to run.
 	Role         string `cbor:"Role"`
 	Unrepeatable bool   `cbor:"Unrepeatable"`
-	// Digest is the digest of the result's Collection.
+	// Digest is the digest of the result's Items.
 	Digest store.Digest `cbor:"Digest"`
 	// Items counts the items that are ready, and Placeholders counts the rest.
 	Items        int `cbor:"Items"`
 	Placeholders int `cbor:"Holes"`
-}
-
-// Load reads the collection.
-func (r Result) Load(st store.Reader) ([]item.Item, error) {
-	items, err := Load[Collection](st, r.Digest)
-	var pool item.LabelPool
-	for i := range items {
-		items[i].Labels = pool.Share(items[i].Labels)
-	}
-	return items, err
 }
 
 // A Task is one element of a stage's task list.
@@ -154,10 +144,9 @@ type Task struct {
 	Ran   bool
 	// Origin is the file, and perhaps the line, that a corpus item came from.
 	Origin string
+	// InChunk means that the task ran along with its whole chunk, and so perhaps with no change of its own.
+	InChunk bool `cbor:"-"`
 }
-
-// Tasks reads the stage's task list, in natural id order.
-func (s *StageRun) Tasks(st store.Reader) ([]Task, error) { return Load[TaskList](st, s.TaskList) }
 
 // A Failure is a task's error. If Item is empty, the error may belong to the whole stage.
 type Failure struct {

@@ -7,5 +7,5 @@ import (
 )
 
 func TestStoredFieldsAreTagged(t *testing.T) {
-	storedtest.RequireTags(t, "cbor", Run{}, Head{}, Output{}, Collection{}, TaskList{})
+	storedtest.RequireTags(t, "cbor", Run{}, Head{}, Output{}, Collection{}, TaskList{}, PartList{}, Origins{})
 }

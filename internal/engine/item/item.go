@@ -14,13 +14,20 @@ import (
 	"github.com/flow/flow/table"
 )
 
-// A Ref names a value in the store.
+// A Ref names a value. Read it with Value, since a small value may be inline and not in the store as a blob.
 type Ref struct {
 	_      struct{} `cbor:",toarray"`
 	Digest store.Digest
 	Size   int64
 	Type   stage.Type
+	// Inline holds the bytes of a small value, if they are at hand. Compare references with Same, which ignores it.
+	Inline string `cbor:"-"`
 }
+
+// Same reports whether two references name the same value.
+func (r Ref) Same(other Ref) bool { return r.Digest == other.Digest && r.Type == other.Type }
+
+func (r Ref) isInline() bool { return int64(len(r.Inline)) == r.Size }
 
 // A State says whether an item has a value. The numbers are stored, so they must not change. An item that is made from
 // several others takes the highest of their states.
@@ -92,6 +99,8 @@ func CheckID(id string) error {
 		return fmt.Errorf("an id is empty")
 	case len(id) > MaxID:
 		return fmt.Errorf("the id %.40q… is longer than %d bytes", id, MaxID)
+	case isPlain(id):
+		return nil
 	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
 		return fmt.Errorf("the id %q holds a control character or bytes that are not UTF-8", id)
 	case id[0] == '/' || id[0] == '\\':
@@ -103,4 +112,14 @@ func CheckID(id string) error {
 		}
 	}
 	return nil
+}
+
+// isPlain recognises most valid ids quickly: those of printable ASCII with no dot or slash.
+func isPlain(id string) bool {
+	for i := range len(id) {
+		if c := id[i]; c < ' ' || c > '~' || c == '.' || c == '/' || c == '\\' {
+			return false
+		}
+	}
+	return true
 }

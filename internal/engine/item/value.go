@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/chunk"
 	"github.com/flow/flow/store"
 )
 
@@ -17,36 +19,67 @@ type Opener interface {
 // Blobs is the part of a store that values are read from and written to.
 type Blobs interface {
 	Opener
-	Put([]byte) (store.Digest, error)
+	Putter
 	PutStream(io.Reader) (store.Digest, int64, error)
 }
 
 // Value returns the value that r refers to. Its bytes are read from the store only when they are needed.
-func (r Ref) Value(from Opener) stage.Value {
-	return stage.FromContent(r.Type, &stored{from, r.Digest, r.Size})
-}
+func (r Ref) Value(from Opener) stage.Value { return stage.FromContent(r.Type, &stored{from, r}) }
 
 type stored struct {
-	from   Opener
-	digest store.Digest
-	size   int64
+	from Opener
+	ref  Ref
 }
 
-func (s *stored) Open() (io.ReadCloser, error) { return s.from.OpenBlob(s.digest) }
-func (s *stored) Size() int64                  { return s.size }
-func (s *stored) Digest() string               { return s.digest.String() }
+func (s *stored) Open() (io.ReadCloser, error) {
+	if s.ref.isInline() {
+		return openText(s.ref.Inline), nil
+	}
+	return s.from.OpenBlob(s.ref.Digest)
+}
 
-// Save stores a value, unless it came from the store.
+func (s *stored) Size() int64    { return s.ref.Size }
+func (s *stored) Digest() string { return s.ref.Digest.String() }
+
+type textReader struct{ strings.Reader }
+
+func (*textReader) Close() error { return nil }
+
+func openText(text string) io.ReadCloser {
+	r := &textReader{}
+	r.Reset(text)
+	return r
+}
+
+// Store makes sure that an inline value is in the store as a blob too.
+func (r Ref) Store(to Putter) (err error) {
+	if r.isInline() {
+		_, err = to.Put([]byte(r.Inline))
+	}
+	return err
+}
+
+// RefTo returns the reference from which a value was made, if there is one.
+func RefTo(value stage.Value) (Ref, bool) {
+	if content, ok := value.Content().(*stored); ok {
+		return content.ref, true
+	}
+	return Ref{}, false
+}
+
+// Save stores a value as a blob, unless it is one already.
 func Save(to Blobs, value stage.Value) (Ref, error) {
 	ref := Ref{Type: value.Type(), Size: value.Size()}
 	switch content := value.Content().(type) {
 	case *stored:
-		ref.Digest = content.digest
-		return ref, nil
+		return content.ref, content.ref.Store(to)
 	case nil:
 		data, err := value.Bytes()
 		if err != nil {
 			return ref, err
+		}
+		if len(data) <= chunk.MaxInline {
+			ref.Inline = string(data)
 		}
 		ref.Digest, err = to.Put(data)
 		return ref, err
@@ -62,8 +95,8 @@ func Save(to Blobs, value stage.Value) (Ref, error) {
 
 // DigestOf returns the digest that a value has, or would have in the store.
 func DigestOf(value stage.Value) (store.Digest, error) {
-	if content, ok := value.Content().(*stored); ok {
-		return content.digest, nil
+	if ref, ok := RefTo(value); ok {
+		return ref.Digest, nil
 	}
 	data, err := value.Bytes()
 	return store.Sum(data), err

@@ -70,15 +70,22 @@ func (o *Options) format(path string) tabular.Format {
 
 // encode writes the chosen columns of a table under their headers.
 func (o *Options) encode(format tabular.Format, rows *table.Table) (stage.Value, error) {
+	data, err := o.encodeRows(format, rows, false)
+	return stage.FromBytes(data), err
+}
+
+// encodeRows is encode for rows that may continue a file, and then have no header.
+func (o *Options) encodeRows(format tabular.Format, rows *table.Table, continues bool) ([]byte, error) {
 	if format == "" {
-		return stage.Value{}, errTableFormat
+		return nil, errTableFormat
 	}
 	if err := o.checkNames(rows); err != nil {
-		return stage.Value{}, err
+		return nil, err
 	}
 	chosen := o.choose(rows)
 	style := tabular.Style{
 		NoFormulas:   true,
+		NoHeader:     continues,
 		Digits:       o.Digits,
 		ColumnDigits: map[string]int{},
 		Missing:      o.Missing,
@@ -91,7 +98,7 @@ func (o *Options) encode(format tabular.Format, rows *table.Table) (stage.Value,
 			chosen.Columns[c] = header
 		}
 		if seen[chosen.Columns[c]] {
-			return stage.Value{}, fmt.Errorf("two columns would be named %q", chosen.Columns[c])
+			return nil, fmt.Errorf("two columns would be named %q", chosen.Columns[c])
 		}
 		seen[chosen.Columns[c]] = true
 		if tabular.IsPValue(name) {
@@ -105,8 +112,7 @@ func (o *Options) encode(format tabular.Format, rows *table.Table) (stage.Value,
 		// These formats need a column, and an empty collection is still a valid result.
 		chosen = table.New(stage.IDLabel)
 	}
-	data, err := tabular.Encode(format, chosen, style)
-	return stage.FromBytes(data), err
+	return tabular.Encode(format, chosen, style)
 }
 
 // checkNames refuses an option that names an unknown column. An empty table is not checked, because its columns may be

@@ -94,6 +94,9 @@ func (o *Options) renderFile(format tabular.Format, items []stage.Item, labels [
 			len(items),
 		)
 	}
+	if len(items) == 1 && items[0].ID == "" && len(labels) == 0 && items[0].Value.Type() == stage.TableType {
+		return o.renderTable(format, items[0].Value)
+	}
 	rows, err := stack(items, labels)
 	if err != nil {
 		return stage.Value{}, fmt.Errorf("%w; end the path in / for a file per item", err)

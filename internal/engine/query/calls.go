@@ -22,17 +22,34 @@ import (
 // Uses returns the recorded calls that a run's results depend on. If a task is no longer in the store, it returns the
 // other tasks' calls together with an error.
 func Uses(st store.Reader, run *history.Run) (uses []calls.Use, missingErr error) {
-	missingErr = visitUses(st, run, func(_ *history.StageRun, _ string, use calls.Use) { uses = append(uses, use) })
+	for _, s := range modelStages(run) {
+		list, err := s.Parts(st)
+		for i := 0; i < len(list.Parts) && err == nil; i++ {
+			if digest := list.Parts[i].Uses; digest != nil {
+				var own []calls.Use
+				own, err = history.Load[[]calls.Use](st, *digest)
+				uses = append(uses, own...)
+			}
+		}
+		if err == nil && s.Settings == nil { // The stage has no parts, so only its tasks say what it used.
+			err = visitUses(st, &history.Run{Stages: []*history.StageRun{s}},
+				func(_ *history.StageRun, _ string, use calls.Use) { uses = append(uses, use) })
+		}
+		missingErr = cmp.Or(missingErr, err)
+	}
 	return uses, missingErr
+}
+
+func modelStages(run *history.Run) []*history.StageRun {
+	return slices.DeleteFunc(slices.Clone(run.Stages), func(s *history.StageRun) bool {
+		return !slices.ContainsFunc(s.Fingerprint, func(i key.Part) bool { return i.Class == key.Model })
+	})
 }
 
 func visitUses(
 	st store.Reader, run *history.Run, visit func(s *history.StageRun, id string, use calls.Use),
 ) (missingErr error) {
-	for _, s := range run.Stages {
-		if !slices.ContainsFunc(s.Fingerprint, func(i key.Part) bool { return i.Class == key.Model }) {
-			continue
-		}
+	for _, s := range modelStages(run) {
 		taskList, err := s.Tasks(st)
 		if err != nil {
 			return err

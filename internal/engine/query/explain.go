@@ -21,7 +21,7 @@ type Explainer struct {
 	store         store.Reader
 	before, after *history.Run
 	changes       map[[2]store.Digest][]change
-	taskLists     map[store.Digest][]history.Task
+	finders       map[store.Digest]*taskFinder
 }
 
 // A change is an item that was added (was is nil), removed (now is nil), relabelled or given another value.
@@ -30,12 +30,13 @@ type change struct{ was, now *item.Item }
 func (c change) either() *item.Item { return cmp.Or(c.now, c.was) }
 
 func (c change) valueChanged() bool {
-	return c.was == nil || c.now == nil || c.was.Ref != c.now.Ref || c.was.State != item.Ready || c.now.State != item.Ready
+	return c.was == nil || c.now == nil || !c.was.Ref.Same(c.now.Ref) ||
+		c.was.State != item.Ready || c.now.State != item.Ready
 }
 
 // NewExplainer compares after with before, which may be nil.
 func NewExplainer(st store.Reader, before, after *history.Run) *Explainer {
-	return &Explainer{st, before, after, map[[2]store.Digest][]change{}, map[store.Digest][]history.Task{}}
+	return &Explainer{st, before, after, map[[2]store.Digest][]change{}, map[store.Digest]*taskFinder{}}
 }
 
 // Reasons says what changed for the tasks of a stage that have these ids, or for all of them if ids is nil. Changes to
@@ -182,15 +183,16 @@ func (e *Explainer) sources(old, s *history.StageRun, tasks *taskSet, subject, e
 			texts = append(texts, e.origin(old, id)+" removed")
 		case c.now.State == item.Pending:
 			texts = append(texts, e.origin(s, id)+" is yet to be downloaded")
-		case c.was.Ref != c.now.Ref && c.was.State != item.Skipped && !edited:
+		case !c.was.Ref.Same(c.now.Ref) && c.was.State != item.Skipped && !edited:
 			texts = append(texts, e.origin(s, id)+" changed")
 		case (subject || tasks.all) && !edited:
 			texts = append(texts, labelChanges(c, []string{stage.AllLabels})...)
 		}
 	}
 	if (subject || tasks.all && len(texts) == 0) && !edited && old.TaskList != s.TaskList {
-		for _, t := range e.taskList(s) {
-			if was, found := findTask(e.taskList(old), t.ID); found && tasks.has(t.ID) && !named[t.ID] && was.Key != t.Key {
+		before, after := differingTasks(e.store, old, s, tasks)
+		for _, t := range after {
+			if was, found := history.FindTask(before, t.ID); found && tasks.has(t.ID) && !named[t.ID] && was.Key != t.Key {
 				texts = append(texts, e.origin(s, t.ID)+" changed, though not its clean text")
 			}
 		}
@@ -199,18 +201,14 @@ func (e *Explainer) sources(old, s *history.StageRun, tasks *taskSet, subject, e
 }
 
 func (e *Explainer) origin(s *history.StageRun, id string) string {
-	t, _ := findTask(e.taskList(s), id)
+	if e.finders[s.TaskList] == nil {
+		e.finders[s.TaskList] = newTaskFinder(e.store, s)
+	}
+	t, _ := e.finders[s.TaskList].find(id)
 	if t.Origin == "" || strings.Contains(t.Origin, "://") {
 		return id
 	}
 	return t.Origin
-}
-
-func (e *Explainer) taskList(s *history.StageRun) []history.Task {
-	if _, loaded := e.taskLists[s.TaskList]; !loaded {
-		e.taskLists[s.TaskList], _ = s.Tasks(e.store)
-	}
-	return e.taskLists[s.TaskList]
 }
 
 // diff returns the items that differ between two versions of a result. It relies on both being sorted by id.
@@ -222,10 +220,9 @@ func (e *Explainer) diff(was, now *history.Result) []change {
 	if changes, known := e.changes[pair]; known {
 		return changes
 	}
-	old, errOld := was.Load(e.store)
-	fresh, errFresh := now.Load(e.store)
+	old, fresh, err := differingItems(e.store, was, now, tasksOf(nil))
 	var changes []change
-	for errOld == nil && errFresh == nil && len(old)+len(fresh) > 0 {
+	for err == nil && len(old)+len(fresh) > 0 {
 		var c change
 		if len(old) > 0 && (len(fresh) == 0 || table.Natural(old[0].ID, fresh[0].ID) <= 0) {
 			c.was, old = &old[0], old[1:]
@@ -245,7 +242,9 @@ func (e *Explainer) diff(was, now *history.Result) []change {
 func (e *Explainer) sameKeyReason(old *history.StageRun, reached tasksByStage) string {
 	worst, tasks := item.Ready, reached[old.Name]
 	first := e.after.Stages[slices.IndexFunc(e.after.Stages, func(s *history.StageRun) bool { return reached[s.Name] != nil })]
-	for _, t := range e.taskList(old) {
+	// Only a part that cannot be reused has a task that did not succeed.
+	unfinished, _ := old.TasksOfParts(e.store, func(p *history.Part) bool { return p.Key == key.Key{} })
+	for _, t := range unfinished {
 		if tasks.has(t.ID) || t.ID == "" {
 			worst = max(worst, t.State)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
+	"github.com/flow/flow/store"
 )
 
 // ErrUnknown is wrapped by errors about a name or an id that is not there.
@@ -115,6 +116,24 @@ func Find(runs []*history.Run, typed string) (StoredResult, error) {
 		return first, nil
 	}
 	return StoredResult{}, fmt.Errorf("%w single stage %q; there are %s", ErrUnknown, typed, strings.Join(matches, ", "))
+}
+
+// Items returns all of a result's items or, with an id, what Narrow returns of them.
+func Items(st store.Reader, result *history.Result, id string) ([]item.Item, error) {
+	all, err := result.Open(st)
+	if err != nil {
+		return nil, err
+	}
+	if id != "" {
+		if it, found, err := all.Find(st, id); found || err != nil {
+			return []item.Item{it}, err
+		}
+	}
+	items, err := all.Load(st)
+	if err != nil || id == "" {
+		return items, err
+	}
+	return Narrow(items, id)
 }
 
 // Narrow returns the item with that id, or else those that were split from it.

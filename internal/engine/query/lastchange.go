@@ -9,20 +9,7 @@ import (
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
 	"github.com/flow/flow/store"
-	"github.com/flow/flow/table"
 )
-
-func findTask(taskList []history.Task, id string) (history.Task, bool) {
-	i, found := slices.BinarySearchFunc(
-		taskList,
-		id,
-		func(t history.Task, id string) int { return table.Natural(t.ID, id) },
-	)
-	if !found {
-		return history.Task{}, false
-	}
-	return taskList[i], true
-}
 
 // A LastChange is the run in which a stage's tasks last changed, and why they did.
 type LastChange struct {
@@ -73,7 +60,8 @@ func FindLastChange(
 		case err != nil:
 			return nil, err
 		case run == nil || !reachedTasks(st, run, name, tasks):
-		case len(changedTasks(st, run.Stage(name), newer.Stage(name), tasks)) > 0:
+		case tasks.all && isAllNew(run.Stage(name), newer.Stage(name)),
+			len(changedTasks(st, run.Stage(name), newer.Stage(name), tasks)) > 0:
 			older = run
 		default:
 			newer = run
@@ -81,6 +69,10 @@ func FindLastChange(
 	}
 	s := newer.Stage(name)
 	last := &LastChange{Run: newer.Number, Started: newer.Started, Total: s.Total(), corpus: s.Kind == history.Corpus}
+	if tasks.all && isAllNew(older.Stage(name), s) {
+		last.Changed, last.Ran, last.Reasons = s.Total(), s.Ran+s.Failed, NewExplainer(st, older, newer).Reasons(name, nil)
+		return last, nil
+	}
 	ids, forced := []string{}, older.Stage(name) != nil
 	for _, t := range changedTasks(st, older.Stage(name), s, tasks) {
 		ids = append(ids, t.ID)
@@ -104,7 +96,7 @@ func reachedTasks(st store.Reader, run *history.Run, name string, tasks *taskSet
 	if s == nil || s.Skipped == 0 {
 		return s != nil || run.Status == history.Complete
 	}
-	taskList, _ := s.Tasks(st)
+	taskList, _ := s.TasksOfParts(st, func(p *history.Part) bool { return p.Key == key.Key{} && tasks.mayBeIn(p) })
 	return !slices.ContainsFunc(
 		taskList,
 		func(t history.Task) bool { return (tasks.has(t.ID) || t.ID == "") && t.State > item.Ready && !t.Ran },
@@ -120,20 +112,16 @@ type changedTask struct {
 // nil.
 func changedTasks(st store.Reader, was, now *history.StageRun, tasks *taskSet) []changedTask {
 	// A stage that was reused whole has the task list of an earlier run, whose Ran flags do not apply.
-	ran, edited := now.Ran+now.Failed > 0, editedItems(st, was, now)
+	ran, edited := now.Ran+now.Failed > 0, editedItems(st, was, now, tasks)
 	if was != nil && was.TaskList == now.TaskList && !ran && len(edited) == 0 {
 		return nil
 	}
-	var old []history.Task
-	if was != nil {
-		old, _ = was.Tasks(st)
-	}
-	taskList, _ := now.Tasks(st)
+	old, fresh := differingTasks(st, was, now, tasks)
 	var found []changedTask
-	for _, t := range taskList {
-		before, existed := findTask(old, t.ID)
-		t.Ran = t.Ran && ran
+	for _, t := range fresh {
+		before, existed := history.FindTask(old, t.ID)
 		same := existed && before.Key == t.Key && !edited[t.ID]
+		t.Ran = t.Ran && ran && (!t.InChunk || !same)
 		if tasks.has(t.ID) && (t.Ran || !same && (t.Key != key.Key{} || t.State == item.Ready)) {
 			found = append(found, changedTask{t, same})
 		}
@@ -143,15 +131,14 @@ func changedTasks(st store.Reader, was, now *history.StageRun, tasks *taskSet) [
 
 // editedItems returns the ids of a corpus's items that have another value or other labels than before. Keys do not
 // show this, because a table's rows have none and no key covers labels.
-func editedItems(st store.Reader, was, now *history.StageRun) map[string]bool {
+func editedItems(st store.Reader, was, now *history.StageRun, tasks *taskSet) map[string]bool {
 	if was == nil || now.Kind != history.Corpus || was.Results[0].Digest == now.Results[0].Digest {
 		return nil
 	}
-	old, _ := was.Results[0].Load(st)
-	items, _ := now.Results[0].Load(st)
+	old, items, _ := differingItems(st, &was.Results[0], &now.Results[0], tasks)
 	edited := map[string]bool{}
 	for _, it := range items {
-		if before, found := item.Find(old, it.ID); found && (before.Ref != it.Ref || !maps.Equal(before.Labels, it.Labels)) {
+		if before, found := item.Find(old, it.ID); found && (!before.Ref.Same(it.Ref) || !maps.Equal(before.Labels, it.Labels)) {
 			edited[it.ID] = true
 		}
 	}

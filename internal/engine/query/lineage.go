@@ -1,6 +1,8 @@
 package query
 
 import (
+	"errors"
+	"math"
 	"slices"
 
 	"github.com/flow/flow/internal/engine/calls"
@@ -28,6 +30,14 @@ type Step struct {
 
 // Lineage traces a stage, or one of its items, back to the source files.
 func Lineage(st store.Reader, from StoredResult, id string) ([]*Step, error) {
+	return LineageUpTo(st, from, id, math.MaxInt)
+}
+
+// ErrLongLineage means that a lineage has more items than the caller wants to wait for.
+var ErrLongLineage = errors.New("it comes from too many items to list")
+
+// LineageUpTo is like Lineage, but gives ErrLongLineage rather than read over limit items of a large input.
+func LineageUpTo(st store.Reader, from StoredResult, id string, limit int) ([]*Step, error) {
 	t := tasksByStage{from.Stage.Name: producers(from.Stage, id)}
 	var steps []*Step
 	for _, s := range slices.Backward(from.Run.Stages) {
@@ -42,11 +52,21 @@ func Lineage(st store.Reader, from StoredResult, id string) ([]*Step, error) {
 		steps = append(steps, step)
 		for _, input := range s.Inputs {
 			producer := from.Run.Stage(input.Stage)
-			items, err := producer.Result(input.Result).Load(st)
+			read := tasksOf(step.Tasks)
+			all, err := producer.Result(input.Result).Open(st)
 			if err != nil {
 				return nil, err
 			}
-			read := tasksOf(step.Tasks)
+			if !input.Whole && !s.Gather && !read.ids[""] {
+				all = read.near(all)
+			}
+			if ready, _ := all.Count(); all.Chunks != nil && ready > limit {
+				return nil, ErrLongLineage
+			}
+			items, err := all.Load(st)
+			if err != nil {
+				return nil, err
+			}
 			for i := range items {
 				if read.reads(s, input, &items[i]) {
 					t.add(producer, items[i].ID)
@@ -73,7 +93,7 @@ func describe(st store.Reader, s *history.StageRun, tasks *taskSet) (*Step, erro
 		}
 	}
 	step.KeyParts = append(step.KeyParts, facts...)
-	taskList, err := s.Tasks(st)
+	taskList, err := s.TasksOfParts(st, tasks.mayBeIn)
 	if err != nil {
 		return nil, err
 	}
@@ -118,12 +138,12 @@ type TaskLog struct {
 // Logs returns the logs of a stage's tasks, or of the tasks that made one item. Tasks that logged nothing are left
 // out.
 func Logs(st store.Reader, s *history.StageRun, id string) ([]TaskLog, error) {
-	taskList, err := s.Tasks(st)
+	tasks := producers(s, id)
+	taskList, err := s.TasksOfParts(st, func(p *history.Part) bool { return p.Tasks != nil && tasks.mayBeIn(p) })
 	if err != nil {
 		return nil, err
 	}
 	logs := []TaskLog{}
-	tasks := producers(s, id)
 	for _, t := range taskList {
 		if !tasks.has(t.ID) {
 			continue

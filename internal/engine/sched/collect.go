@@ -31,38 +31,42 @@ func (r *runner) collect(ctx context.Context) {
 	r.publish()
 }
 
-// reserve allocates room for this many tasks in advance, since growing the lists by appending would copy each element
-// about five times.
-func (r *runner) reserve(tasks int) {
-	r.taskList = slices.Grow(r.taskList, max(0, tasks-len(r.taskList)))
-	for i := range r.items {
-		if r.items[i] == nil {
-			r.items[i] = make([]item.Item, 0, tasks)
-		}
-	}
-}
-
-// publishPeriodically publishes after every 1024 tasks, so that the next stage can start while this one is still going
-// through a long series of cached items.
-func (r *runner) publishPeriodically() {
-	if len(r.taskList)%1024 == 0 {
-		r.publish()
-	}
-}
-
-// publish makes the items so far visible to later stages, and reports progress to the observer.
+// publish passes the early items on to later stages, and reports progress to the observer.
 func (r *runner) publish() {
 	expected := r.expected
 	if r.node.Spec.Splits {
 		// A task may give any number of items, so their total is unknown.
 		expected = 0
 	}
-	for i, items := range r.items {
+	for i, items := range r.early {
 		r.results[i].extend(items, expected)
 	}
 	r.announceReturns()
 	counts := r.record.Counts
 	r.Observer.Counted(r.node.Name, counts, max(r.expected, counts.Total()+r.open))
+}
+
+// An emitted is an item, and the position of the result that it belongs to.
+type emitted struct {
+	result int
+	item   item.Item
+}
+
+// end gives a task its record, once it has its items.
+func (r *runner) end(t *pendingTask, state item.State, ran bool) {
+	t.record = history.Task{ID: t.id, Key: t.key, State: state, Ran: ran, Origin: t.origin}
+	t.ended, t.work, t.fetch, t.labels = true, nil, nil, nil
+	for _, e := range t.emitted {
+		if state == item.Ready && len(r.early[e.result]) < maxEarly {
+			r.early[e.result] = append(r.early[e.result], e.item)
+		}
+	}
+	if timeDependsOnSize(r.node) {
+		r.unannounced = append(r.unannounced, t.record)
+	}
+	if t.part != nil {
+		r.release(t.part)
+	}
 }
 
 // recordResult counts a task, and turns its outcome into items, or its error into placeholders.
@@ -90,14 +94,14 @@ func (r *runner) recordResult(ctx context.Context, res taskResult) {
 				fmt.Sprintf("allow_missing left out %d of its input items, which failed", res.work.Missing))
 		}
 	}
-	r.record.OneValuePerTask = r.record.OneValuePerTask && r.hasOneValuePerResult(res.outcome)
-	r.taskList = append(r.taskList, history.Task{ID: res.id, Key: res.key, Ran: res.executed, Origin: res.origin})
+	t := res.pendingTask
+	t.uses, t.emitted = res.outcome.Uses, make([]emitted, 0, len(res.outcome.Emits))
 	for _, emit := range res.outcome.Emits {
 		if i := r.resultIndex(emit.Result); i >= 0 {
-			r.items[i] = append(r.items[i], r.itemFrom(res.pendingTask, emit))
+			t.emitted = append(t.emitted, emitted{i, r.itemFrom(t, emit)})
 		}
 	}
-	r.publishPeriodically()
+	r.end(t, item.Ready, res.executed)
 }
 
 // maxFailures is how many of a stage's failures its record keeps.
@@ -148,11 +152,8 @@ func (r *runner) recordBlocked(t *pendingTask, state item.State) {
 	r.addPlaceholders(t, state, false)
 }
 
-// addPlaceholders adds a task that has no outcome to the task list, and gives each result a placeholder for its items.
+// addPlaceholders ends a task that has no outcome, and gives each result a placeholder for its items.
 func (r *runner) addPlaceholders(t *pendingTask, state item.State, ran bool) {
-	r.taskList = append(r.taskList, history.Task{ID: t.id, Key: t.key, State: state, Ran: ran, Origin: t.origin})
-	// A placeholder for many items does not line up with one task.
-	r.record.OneValuePerTask = r.record.OneValuePerTask && !t.many && !r.node.Spec.Splits
 	placeholder := item.Item{ID: t.id, Labels: t.labels, State: state, Many: t.many}
 	switch spec := r.node.Spec; {
 	case !spec.Splits:
@@ -164,9 +165,10 @@ func (r *runner) addPlaceholders(t *pendingTask, state item.State, ran bool) {
 			placeholder.Labels = mergeLabels(t.labels, map[string]string{stage.ParentLabel: t.id})
 		}
 	}
-	for i := range r.items {
-		r.items[i] = append(r.items[i], placeholder)
+	for i := range r.results {
+		t.emitted = append(t.emitted, emitted{i, placeholder})
 	}
+	r.end(t, state, ran)
 }
 
 // itemFrom turns what a task emitted into an item, adding the id and the labels that the task could not see.

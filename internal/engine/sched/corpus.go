@@ -1,19 +1,20 @@
 package sched
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"path"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/chunk"
+	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
 	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/internal/engine/snapshot"
 	"github.com/flow/flow/internal/engine/task"
-	"github.com/flow/flow/table"
+	"github.com/flow/flow/store"
 )
 
 // Listings holds the files of each corpus.
@@ -35,17 +36,6 @@ func List(nodes []*lang.Node) Listings {
 		}
 	}
 	return listings
-}
-
-// An entry is a corpus item whose raw value is in the store, or in a file that sourceFiles can fetch.
-type entry struct {
-	// origin is the file, and perhaps the line, that the item came from.
-	id, origin string
-	labels     map[string]string
-	raw        item.Ref
-	// recipe tells the source how to prepare the raw value. If it is empty, the raw value is the item.
-	recipe string
-	err    error
 }
 
 // runCorpus reads a corpus's entries and starts a task for each. It returns errReused if no file has changed.
@@ -70,80 +60,189 @@ func (r *runner) runCorpus(ctx context.Context) error {
 	r.expected = len(entries)
 	r.recordEntrySizes(entries)
 	r.stage = preparation(r.stage)
-	r.reserve(len(entries))
-	for _, e := range entries {
-		r.startEntry(ctx, e, files)
+	c := &corpusRun{runner: r, files: files, previous: r.previousItems()}
+	if r.chunked = len(entries) >= chunk.Large; r.chunked {
+		return c.runChunks(ctx, entries)
 	}
+	c.startPart(ctx, r.newPart(), entries)
 	return nil
 }
 
-// readEntries stores the raw value of each of the source's entries, and returns the entries in id order.
-func (r *runner) readEntries(ctx context.Context, files *sourceFiles) ([]*entry, error) {
-	var entries []*entry
-	var pool item.LabelPool
-	folder := snapshot.Relative(r.Root, r.node.Dir)
-	err := r.node.Source.Entries(ctx, files, func(from stage.Entry) error {
-		e := &entry{
-			id: from.ID, labels: pool.Share(from.Labels), origin: origin(folder, from), recipe: from.Recipe, err: from.Err,
-		}
-		if err := item.CheckID(e.id); err != nil {
-			return fmt.Errorf("%s: %w", e.origin, err)
-		}
-		if e.err == nil {
-			e.raw, e.err = item.Save(r.Store, from.Value)
-		}
-		entries = append(entries, e)
-		return ctx.Err()
-	})
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(entries, func(a, b *entry) int {
-		if order := table.Natural(a.id, b.id); order != 0 {
-			return order
-		}
-		return table.Natural(a.origin, b.origin)
-	})
-	for i := 1; i < len(entries); i++ {
-		if a, b := entries[i-1], entries[i]; a.id == b.id {
-			return nil, fmt.Errorf("two items have the id %q: %s and %s", a.id, a.origin, b.origin)
-		}
-	}
-	return entries, nil
+// A corpusRun turns a corpus's entries into items.
+type corpusRun struct {
+	*runner
+	files *sourceFiles
+	// previous holds the corpus's items in an earlier run. They do not count as read again, and are in the store.
+	previous history.Items
 }
 
-// origin returns "FILE" or "FILE:LINE" for an entry. folder is the corpus's folder, relative to the pipeline's.
-func origin(folder string, from stage.Entry) string {
-	name := from.Origin
-	if folder != "." && !strings.Contains(name, "://") && !path.IsAbs(name) {
-		name = path.Join(folder, name)
+// previousItems returns the corpus's items in the latest run that read it in the same way, if there is one.
+func (r *runner) previousItems() history.Items {
+	for _, run := range slices.Backward(r.Earlier) {
+		s := run.Stage(r.node.Name)
+		if s == nil || s.Epoch != r.epoch || s.Fingerprint.Key() != r.record.Fingerprint.Key() {
+			continue
+		}
+		if items, err := s.Results[0].Open(r.Store); err == nil && !items.HasUnknownIDs() {
+			return items
+		}
 	}
-	if from.Line > 0 {
-		return fmt.Sprintf("%s:%d", name, from.Line)
-	}
-	return name
+	return history.Items{}
 }
 
-// startEntry records an entry as an item, or starts the task that prepares it.
-func (r *runner) startEntry(ctx context.Context, e *entry, files *sourceFiles) {
-	t := &pendingTask{id: e.id, labels: e.labels, origin: e.origin}
-	switch {
-	case e.err != nil:
-		r.recordResult(ctx, taskResult{pendingTask: t, err: e.err})
-	case e.recipe == "":
-		res := taskResult{
-			pendingTask: t, outcome: task.Outcome{Emits: []task.Emit{{Result: r.node.Spec.Results[0].Name, Ref: e.raw}}},
-		}
-		if !r.previousRun().producedValue(e.id, e.raw) {
-			res.read, res.err = true, files.fetch(e.raw.Digest)
-		}
-		r.recordResult(ctx, res)
-	default:
-		raw := item.Item{Ref: e.raw, Labels: map[string]string{recipeLabel: e.recipe}}
-		t.work = &task.Task{Stage: r.stage, ID: e.id, Inputs: []task.Input{{Items: []item.Item{raw}}}}
-		t.fetch = func() error { return files.fetch(e.raw.Digest) }
-		r.start(ctx, t, true)
+// previousValues returns a function that reports whether one of these entries had the same value before.
+func (c *corpusRun) previousValues(entries []entry) func(it *item.Item) bool {
+	load := sync.OnceValue(func() []item.Item {
+		// If the items are lost, all entries count as new.
+		items, _ := c.previous.In(c.Store, history.IDRange{
+			From: entries[0].id, To: history.Only(entries[len(entries)-1].id).To,
+		})
+		return items
+	})
+	return func(it *item.Item) bool {
+		was, found := item.Find(load(), it.ID)
+		return found && was.State == item.Ready && was.Ref.Same(it.Ref)
 	}
+}
+
+// startPart records each entry as an item, or starts the task that prepares it.
+func (c *corpusRun) startPart(ctx context.Context, p *part, entries []entry) {
+	unchanged := c.previousValues(entries)
+	for _, e := range entries {
+		raw, details := item.At(e.block.Chunk, e.row), e.details()
+		if raw.Labels == nil && details.hasLabels {
+			raw.Labels = map[string]string{}
+		}
+		t := &pendingTask{id: e.id, labels: raw.Labels}
+		if p.add(t); !c.chunked {
+			t.origin = e.origin()
+		}
+		res := taskResult{pendingTask: t, err: details.err}
+		switch {
+		case details.err != nil:
+		case details.recipe == "":
+			res.outcome.Emits = []task.Emit{{Result: c.node.Spec.Results[0].Name, Ref: raw.Ref}}
+			if !unchanged(&raw) {
+				res.read, res.err = true, c.files.fetch(raw.Ref.Digest)
+			}
+		default:
+			raw.ID, raw.Labels = "", map[string]string{recipeLabel: details.recipe}
+			t.work = &task.Task{Stage: c.stage, ID: e.id, Inputs: []task.Input{{Items: []item.Item{raw}}}}
+			t.fetch = func() error { return c.files.fetch(raw.Ref.Digest) }
+			c.start(ctx, t, true)
+			continue
+		}
+		c.recordResult(ctx, res)
+	}
+	c.release(p)
+	c.collect(ctx)
+}
+
+// runChunks cuts the entries into parts. It stores those that need no preparing as they are, and reuses or starts the
+// others.
+func (c *corpusRun) runChunks(ctx context.Context, entries []entry) error {
+	spans := chunk.Cut(len(entries), func(i int) string { return entries[i].id })
+	for range spans {
+		c.newPart()
+	}
+	known := knownChunks{c.Store, map[store.Digest]bool{}}
+	for _, ref := range c.previous.Chunks {
+		known.digests[ref.Digest] = true
+	}
+	read, builders := make([]int, len(spans)), make([]chunk.Builder, cap(c.processors))
+	err := c.eachPart(ctx, len(spans), func(worker, i int) (err error) {
+		read[i], err = c.describePart(c.parts[i], entries[spans[i].Start:spans[i].End], &builders[worker], known)
+		return err
+	})
+	for i, p := range c.parts {
+		switch err = cmp.Or(err, ctx.Err()); {
+		case p.sealed:
+			c.record.Read, c.record.Cached = c.record.Read+read[i], c.record.Cached+p.Count-read[i]
+		case err == nil && !c.reusePart(p):
+			c.startPart(ctx, p, entries[spans[i].Start:spans[i].End])
+		}
+	}
+	return err
+}
+
+// describePart gives a part its origins and its key. If the entries need no preparing, it seals the part, and returns
+// how many of them are new or changed.
+func (c *corpusRun) describePart(p *part, entries []entry, b *chunk.Builder, known knownChunks) (read int, _ error) {
+	origins, plain := history.Origins{Lines: make([]int, len(entries))}, true
+	for i, e := range entries {
+		b.AddFrom(e.block.Chunk, e.row, e.block.Value(e.row))
+		details := e.details()
+		origins.Lines[i], plain = e.block.lines[e.row], plain && details.recipe == "" && details.err == nil
+	}
+	raw := b.Take()
+	origins.Files = []string{entries[0].details().file}
+	if slices.ContainsFunc(entries, func(e entry) bool { return e.details().file != origins.Files[0] }) {
+		for _, e := range entries[1:] {
+			origins.Files = append(origins.Files, e.details().file)
+		}
+	}
+	digest, err := history.Put(c.Store, origins)
+	if p.Origins = &digest; err != nil {
+		return 0, err
+	}
+	if !plain {
+		p.Key = preparationKey(raw, entries)
+		return 0, nil
+	}
+	ref, err := item.PutChunk(known, raw)
+	if err == nil && !known.digests[ref.Digest] {
+		read, err = c.countRead(raw, entries)
+	}
+	if err == nil {
+		p.Key = key.New("rows").Digest(ref.Digest).Key()
+		p.Inputs, p.Results = []item.ChunkRef{ref}, [][]item.ChunkRef{{ref}}
+		p.First, p.Last, p.Count, p.sealed = ref.First, ref.Last, ref.Items, true
+	}
+	return read, err
+}
+
+// preparationKey returns the key of a part whose entries need preparing. It is zero if one of them has failed already.
+func preparationKey(raw *chunk.Chunk, entries []entry) key.Key {
+	b := key.New("entries").Digest(store.Sum(raw.AppendTo(nil)))
+	for _, e := range entries {
+		if e.details().err != nil {
+			return key.Key{}
+		}
+		b.Text(e.details().recipe)
+	}
+	return b.Key()
+}
+
+// countRead counts the items whose values are new or changed, and makes sure that those values are in the store.
+func (c *corpusRun) countRead(items *chunk.Chunk, entries []entry) (read int, _ error) {
+	unchanged, isFirstRun := c.previousValues(entries), c.previous.Chunks == nil && c.previous.List == nil
+	for i := range items.Len() {
+		v := items.Value(i)
+		if !isFirstRun && unchanged(&item.Item{ID: items.ID(i), Ref: item.RefOf(v)}) {
+			continue
+		}
+		if read++; !v.Inline {
+			if err := c.files.fetch(item.RefOf(v).Digest); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return read, nil
+}
+
+// knownChunks skips the chunks that an earlier run stored. The store would read each again, to check it for damage.
+type knownChunks struct {
+	store   item.Putter
+	digests map[store.Digest]bool
+}
+
+func (k knownChunks) Put(data []byte) (store.Digest, error) {
+	if len(k.digests) > 0 {
+		if digest := store.Sum(data); k.digests[digest] {
+			return digest, nil
+		}
+	}
+	return k.store.Put(data)
 }
 
 const (

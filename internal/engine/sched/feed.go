@@ -8,45 +8,42 @@ import (
 	"github.com/flow/flow/store"
 )
 
-// A feed is a stage's collection while it is being made. One runner appends to it, and later stages read what has
-// arrived. Published items never change, so readers share them.
+// A feed passes one of a stage's results to the stages that read it. They get the whole collection when the feed is
+// closed. Before that they get its first finished items, so that they can start early.
 type feed struct {
 	readers []*runner
 
-	mu    sync.Mutex
-	items []item.Item
+	mu sync.Mutex
+	// early holds items that are ready, in the order in which they came. They never change, so readers share them.
+	early []item.Item
 	// expected estimates how many items there will be in the end.
 	expected int
 	// result is set once the feed is closed.
 	result *history.Result
-	// sorted returns a closed feed's items in id order. The items of a stage that was reused whole are loaded only if
-	// they are read.
-	sorted func() ([]item.Item, error)
-	// reused means that the whole collection comes from an earlier run, and that items is empty.
+	// items returns a closed feed's items. Those of a stage that was reused whole are loaded only if they are read.
+	items  func() (history.Items, error)
 	reused bool
 }
 
-// extend publishes items, which must start with those already published. Only the feed's runner may call it.
+// maxEarly is how many of a result's items are passed on early. The later stages hold a task for each until the feed is
+// closed.
+const maxEarly = 8192
+
+// extend publishes early items, which must start with those already published. Only the feed's runner may call it.
 func (f *feed) extend(items []item.Item, expected int) {
-	if len(items) == len(f.items) {
+	if len(items) == len(f.early) {
 		return
 	}
 	f.mu.Lock()
-	f.items = items
-	f.expected = max(expected, len(f.items))
+	f.early, f.expected = items, max(expected, len(items))
 	f.mu.Unlock()
 	f.wakeReaders()
 }
 
-// inOrder returns what has been added, sorted. Only the feed's runner may call it.
-func (f *feed) inOrder() []item.Item {
-	return inOrder(f.items, func(it *item.Item) string { return it.ID })
-}
-
-func (f *feed) close(result history.Result, sorted []item.Item) {
+func (f *feed) close(result history.Result, items history.Items) {
 	f.mu.Lock()
-	f.result, f.expected = &result, len(f.items)
-	f.sorted = func() ([]item.Item, error) { return sorted, nil }
+	f.result, f.expected = &result, result.Items+result.Placeholders
+	f.items = func() (history.Items, error) { return items, nil }
 	f.mu.Unlock()
 	f.wakeReaders()
 }
@@ -55,7 +52,7 @@ func (f *feed) close(result history.Result, sorted []item.Item) {
 func (f *feed) reuseWhole(result history.Result, st store.Reader) {
 	f.mu.Lock()
 	f.result, f.expected, f.reused = &result, result.Items, true
-	f.sorted = sync.OnceValues(func() ([]item.Item, error) { return result.Load(st) })
+	f.items = sync.OnceValues(func() (history.Items, error) { return result.Open(st) })
 	f.mu.Unlock()
 	f.wakeReaders()
 }
@@ -70,17 +67,29 @@ func (f *feed) wakeReaders() {
 func (f *feed) state() (begun, closed bool, expected int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return len(f.items) > 0 || f.result != nil, f.result != nil, f.expected
+	return len(f.early) > 0 || f.result != nil, f.result != nil, f.expected
 }
 
-// since returns the items after the first n, and whether they are the last.
-func (f *feed) since(n int) (_ []item.Item, last bool, _ error) {
+// earlySince returns the early items after the first n. All items of a small reused collection count as early.
+func (f *feed) earlySince(n int, st store.Reader) []item.Item {
 	f.mu.Lock()
-	items, closed, reused := f.items, f.result != nil, f.reused
+	early, reused := f.early, f.reused
 	f.mu.Unlock()
-	if reused || closed && n == 0 {
-		all, err := f.sorted()
-		return all[min(n, len(all)):], true, err
+	if !reused {
+		return early[n:]
 	}
-	return items[n:], closed, nil
+	if n > 0 || f.result.Items > maxEarly {
+		return nil
+	}
+	all, _ := f.load(st) // The error comes again when the closed feed is read.
+	return all
+}
+
+// load returns all items of a closed feed.
+func (f *feed) load(st store.Reader) ([]item.Item, error) {
+	items, err := f.items()
+	if err != nil {
+		return nil, err
+	}
+	return items.Load(st)
 }

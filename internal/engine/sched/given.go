@@ -11,12 +11,14 @@ type Given map[*lang.Node]map[string][]item.Item
 // useGiven publishes the results that were given, and a placeholder for each other result. The stage counts as one
 // skipped task.
 func (r *runner) useGiven(given map[string][]item.Item) {
-	for i, result := range r.node.Spec.Results {
+	p := r.newPart()
+	p.sealed = true
+	for _, result := range r.node.Spec.Results {
 		items, found := given[result.Name]
 		if !found {
 			items = []item.Item{{State: item.Skipped, Many: true}}
 		}
-		r.items[i] = items
+		p.items = append(p.items, items)
 	}
 	r.record.Skipped = 1
 	r.publish()

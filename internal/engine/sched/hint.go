@@ -32,6 +32,11 @@ func labelHint(work *task.Task, err error) string {
 				present[name] = true
 			}
 		}
+		for _, ref := range input.Chunks {
+			for _, name := range ref.Labels {
+				present[name] = true
+			}
+		}
 	}
 	name := missing.MissingName()
 	asked := slices.Contains(work.Stage.Node.Spec.Labels, name)

@@ -28,59 +28,52 @@ func (r row) state() (worst item.State, many bool) {
 	return worst, many
 }
 
-// A joiner matches the items of a stage's joined inputs as they arrive.
+// A joiner matches the items of a stage's joined inputs.
 type joiner struct {
 	runner *runner
-	// inputs holds the positions of the joined inputs among the node's, and consumed how many items of each were read.
-	inputs, consumed []int
 	// partial holds, by id, the rows that still lack an item of some input.
 	partial map[string]row
 	// unknown holds the placeholders that stand for unknown ids.
 	unknown []item.Item
+	// unmatched holds the rows that lack an item where the stage allows none to.
+	unmatched map[string]row
 }
 
 func (r *runner) newJoiner() *joiner {
-	j := &joiner{runner: r, partial: map[string]row{}}
-	for i, input := range r.node.Inputs {
-		if !input.Whole {
-			j.inputs, j.consumed = append(j.inputs, i), append(j.consumed, 0)
-		}
-	}
-	return j
+	return &joiner{runner: r, partial: map[string]row{}, unmatched: map[string]row{}}
 }
 
-// advance visits the rows whose items have all arrived, and reports whether they were the last.
-func (j *joiner) advance(visit func(row)) (done bool, _ error) {
-	done = true
-	for column, input := range j.inputs {
-		items, last, err := j.runner.inputs[input].since(j.consumed[column])
-		if err != nil {
-			return true, err
-		}
-		j.consumed[column] += len(items)
-		done = done && last
-		for i := range items {
-			j.addCell(column, items[i:i+1], visit)
-		}
+// add adds some items of one input, and visits the rows that they complete.
+func (j *joiner) add(column int, items []item.Item, visit func(row)) {
+	for i := range items {
+		j.addCell(column, items[i:i+1], visit)
 	}
-	if !done {
-		return false, nil
+}
+
+// join visits the rows of one range of ids, given all that each input has in it. It reports false if mismatch has
+// more to say.
+func (j *joiner) join(columns [][]item.Item, visit func(row)) (matched bool) {
+	for column, items := range columns {
+		j.add(column, items, visit)
 	}
-	return true, j.visitUnmatched(visit)
+	before := len(j.unmatched)
+	j.visitUnmatched(visit)
+	clear(j.partial)
+	return len(j.unmatched) == before
 }
 
 // addCell adds one input's item to the row of its id, and visits the row if that completes it.
 func (j *joiner) addCell(column int, cell []item.Item, visit func(row)) {
 	id := cell[0].ID
 	switch {
-	case len(j.inputs) == 1:
+	case len(j.runner.joined) == 1:
 		visit(row{cell})
 		return
 	case cell[0].Many:
 		j.unknown = append(j.unknown, cell[0])
 		return
 	case j.partial[id] == nil:
-		j.partial[id] = make(row, len(j.inputs))
+		j.partial[id] = make(row, len(j.runner.joined))
 	}
 	r := j.partial[id]
 	r[column] = cell
@@ -91,14 +84,13 @@ func (j *joiner) addCell(column int, cell []item.Item, visit func(row)) {
 }
 
 // visitUnmatched handles the ids that some input lacks. An inner join drops them, a left join visits those of the first
-// input, and with no join set they are an error.
-func (j *joiner) visitUnmatched(visit func(row)) error {
+// input, and with no join set they are kept for mismatch.
+func (j *joiner) visitUnmatched(visit func(row)) {
 	item.Sort(j.unknown)
 	j.unknown = slices.CompactFunc(j.unknown, func(a, b item.Item) bool { return a.ID == b.ID && a.State == b.State })
 	for i := range j.unknown {
 		visit(row{j.unknown[i : i+1]})
 	}
-	var unmatched []string
 	for _, id := range slices.SortedFunc(maps.Keys(j.partial), table.Natural) {
 		r := j.partial[id]
 		switch join := j.runner.node.Join; {
@@ -106,13 +98,9 @@ func (j *joiner) visitUnmatched(visit func(row)) error {
 		case join == "left" && r[0] != nil:
 			visit(r)
 		case join == "":
-			unmatched = append(unmatched, id)
+			j.unmatched[id] = r
 		}
 	}
-	if len(unmatched) > 0 {
-		return j.mismatch(unmatched)
-	}
-	return nil
 }
 
 // mayBePending reports whether a placeholder for unknown ids has this id, or the id of one of its ancestors.
@@ -128,10 +116,15 @@ func (j *joiner) mayBePending(id string) bool {
 	}
 }
 
-func (j *joiner) mismatch(ids []string) error {
+// mismatch returns an error if the inputs must have the same ids, and did not.
+func (j *joiner) mismatch() error {
+	if len(j.unmatched) == 0 {
+		return nil
+	}
+	ids := slices.SortedFunc(maps.Keys(j.unmatched), table.Natural)
 	var lacks []string
-	for column, input := range j.inputs {
-		missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return j.partial[id][column] != nil })
+	for column, input := range j.runner.joined {
+		missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return j.unmatched[id][column] != nil })
 		if len(missing) > 0 {
 			in := j.runner.node.Inputs[input]
 			lacks = append(lacks, fmt.Sprintf("%s (%s) lacks %s", in.Param, in.Ref.Node.Name, describeIDs(missing)))
@@ -179,14 +172,14 @@ func (g *placeholderSummary) add(placeholder *item.Item, state item.State, allow
 	}
 }
 
-// wholeInputs reads the inputs that every task gets whole, and takes out their placeholders.
-func (r *runner) wholeInputs() (sharedInputs, error) {
+// readWholeInputs reads the inputs that every task gets whole, and takes out their placeholders.
+func (r *runner) readWholeInputs() (sharedInputs, error) {
 	s := sharedInputs{inputs: make([]task.Input, len(r.inputs))}
 	for i, input := range r.node.Inputs {
 		if !input.Whole {
 			continue
 		}
-		items, _, err := r.inputs[i].since(0)
+		items, err := r.inputs[i].load(r.Store)
 		if err != nil {
 			return s, err
 		}

@@ -15,7 +15,7 @@ import (
 // conditions holds.
 //
 // lookUp applies the rule to one task. Two shortcuts apply it to many tasks at once, from the record of an earlier run:
-// reusableStage takes a whole stage, and canReuseTasksOf takes the tasks that an edit left unchanged. A forced run
+// reusableStage takes a whole stage, and findEarlierParts the chunks of tasks that an edit left unchanged. A forced run
 // overwrites stored results, so it raises the store's epoch, and the shortcuts ignore runs of an earlier epoch.
 
 // A condition is something outside a task's key that must still be true for its stored outcome to be reused.
@@ -24,8 +24,6 @@ type condition interface {
 	holds(task.Outcome) bool
 	// stamp changes whenever holds may have become false for some outcome.
 	stamp() string
-	// heldIn reports whether the condition is sure to hold of every outcome of an earlier run of the stage.
-	heldIn(earlier *history.StageRun) bool
 }
 
 // conditionsOf lists a stage's conditions. A condition that is added here applies to runs, plans and both shortcuts.
@@ -45,7 +43,6 @@ type sameReplies struct{ models Models }
 
 func (c sameReplies) holds(outcome task.Outcome) bool { return c.models.Current(outcome.Uses) }
 func (c sameReplies) stamp() string                   { return c.models.Stamp() }
-func (c sameReplies) heldIn(*history.StageRun) bool   { return false }
 
 // sameInstalled is the condition that the programs, packages and passed variables are those that made the outcome. A
 // machine that lacks a program cannot make the outcome again. There the software is not compared, and the variables are
@@ -68,10 +65,6 @@ func (c sameInstalled) holds(outcome task.Outcome) bool {
 }
 
 func (c sameInstalled) stamp() string { return c.now.Key().String() }
-
-func (c sameInstalled) heldIn(earlier *history.StageRun) bool {
-	return earlier.InstalledStamp == c.stamp()
-}
 
 // lookUp returns the stored outcome of a task, and whether it is still good.
 func (r *runner) lookUp(k key.Key) (task.Outcome, bool) {
@@ -100,7 +93,17 @@ func (r *runner) reusableStage(k key.Key) *history.StageRun {
 }
 
 // stageKey covers everything that the stage's collections depend on. Every input's feed must be closed.
-func (r *runner) stageKey() key.Key {
+func (r *runner) stageKey() key.Key { return r.keyWith(true) }
+
+// settingsKey covers everything that a part's results depend on, other than its own items.
+func (r *runner) settingsKey() key.Key {
+	if r.node.Source != nil {
+		return key.New("corpus settings").Number(r.epoch).Digest(r.record.Fingerprint.Key()).Key()
+	}
+	return r.keyWith(false)
+}
+
+func (r *runner) keyWith(joinedItems bool) key.Key {
 	node := r.node
 	b := key.New("stage").Number(r.epoch).Digest(r.stage.FingerprintKey)
 	b.Text(node.GroupBy, node.Join, fmt.Sprint(node.AllowMissing, node.Spec.Gather)).Number(len(node.Spec.Results))
@@ -109,7 +112,10 @@ func (r *runner) stageKey() key.Key {
 	}
 	b.Number(len(node.Spec.Labels)).Text(node.Spec.Labels...)
 	for i, input := range node.Inputs {
-		b.Text(input.Param, fmt.Sprint(input.Whole)).Digest(r.inputs[i].result.Digest)
+		b.Text(input.Param, fmt.Sprint(input.Whole))
+		if input.Whole || joinedItems {
+			b.Digest(r.inputs[i].result.Digest)
+		}
 	}
 	for _, c := range r.conditions {
 		b.Text(c.stamp())
@@ -127,16 +133,23 @@ func (r *runner) corpusKey(files *sourceFiles) key.Key {
 	return b.Key()
 }
 
-// canReuseTasksOf reports whether a task of the earlier stage, which may be nil, is good whenever its key is the same.
-// A run's record holds no outcomes to test conditions on, so each condition must be known to hold of them all.
-func (r *runner) canReuseTasksOf(earlier *history.StageRun) bool {
-	if earlier == nil || slices.ContainsFunc(r.conditions, func(c condition) bool { return !c.heldIn(earlier) }) {
-		return false
+// findEarlierParts returns the parts that earlier runs made with the stage's present settings, by key.
+func (r *runner) findEarlierParts() map[key.Key]history.Part {
+	parts, settings := map[key.Key]history.Part{}, r.settingsKey()
+	for _, run := range r.Earlier {
+		for _, s := range run.Stages {
+			if s.Settings == nil || *s.Settings != settings {
+				continue
+			}
+			// If the list cannot be read, the tasks are looked up. The store has already recorded any damage.
+			list, _ := s.Parts(r.Store)
+			for _, p := range list.Parts {
+				parts[p.Key] = p
+			}
+		}
 	}
-	sameName := func(a, b history.Result) bool { return a.Name == b.Name }
-	return earlier.OneValuePerTask && earlier.Epoch == r.epoch &&
-		earlier.Fingerprint.Key() == r.record.Fingerprint.Key() &&
-		slices.EqualFunc(earlier.Results, r.record.Results, sameName)
+	delete(parts, key.Key{})
+	return parts
 }
 
 // RunsInPlan reports whether a plan runs those tasks of a stage that have no good result. It runs a corpus's tasks to

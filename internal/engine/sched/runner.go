@@ -1,9 +1,9 @@
 package sched
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -24,9 +24,24 @@ type runner struct {
 	record  *history.StageRun
 	inputs  []*feed
 	results []*feed
-	// items holds each result's items so far. Its feed shares those that were published.
-	items    [][]item.Item
-	taskList []history.Task
+	// joined holds the positions of the inputs that are joined by id, and wholeInputs reads the others.
+	joined      []int
+	wholeInputs func() (sharedInputs, error)
+
+	// parts holds the stage's tasks, in id order. chunked means that there is a part for each chunk of the input.
+	parts    []*part
+	chunked  bool
+	partList history.PartList
+	// earlierParts holds the parts that the stage may reuse, by key. It is loaded only if the stage is chunked.
+	earlierParts func() map[key.Key]history.Part
+	// duplicate is set if a part has two items with one id, and incomplete if some items could not be stored.
+	duplicate  error
+	incomplete bool
+	// started holds the tasks that started early and are in no part yet, by id. early holds the items that each result
+	// passes on early. Its feed shares those that were published.
+	started map[string]*pendingTask
+	early   [][]item.Item
+
 	// expected estimates the number of tasks, and open counts those that have not finished.
 	expected, open int
 	// conditions must hold, beside an equal key, for a stored result to be reused.
@@ -37,13 +52,12 @@ type runner struct {
 	installErr       error
 	// reusable is the key under which the stage may be reused whole, or zero.
 	reusable key.Key
-	// previousRun is loaded only if the stage is not reused whole.
-	previousRun func() *previousRun
 	// entrySizes holds the sizes of a corpus's entries, by id.
 	entrySizes map[string]int64
-	// sized means that Observer.Sized was called for this stage, and announced counts the calls of Returned since.
-	sized     bool
-	announced int
+	// sized means that Observer.Sized was called for this stage. unannounced holds the tasks that have ended since
+	// Observer.Returned was last called.
+	sized       bool
+	unannounced []history.Task
 
 	// wake is signalled when an input has new items or a task has finished. mu guards finished.
 	wake     chan struct{}
@@ -56,14 +70,14 @@ func (p *pass) newRunner(node *lang.Node) *runner {
 	r := &runner{
 		pass: p, node: node, wake: make(chan struct{}, 1),
 		stage: &task.StageContext{Node: node, Host: host{p}},
-		items: make([][]item.Item, len(spec.Results)),
+		early: make([][]item.Item, len(spec.Results)), started: map[string]*pendingTask{},
 		record: &history.StageRun{
 			Name: node.Name, Kind: node.Kind, GroupBy: node.GroupBy, Labels: spec.Labels,
 			Gather: spec.Gather, Splits: spec.Splits, External: spec.External, Inexact: spec.Inexact,
-			Epoch: p.epoch, OneValuePerTask: true,
+			Epoch: p.epoch,
 		},
 	}
-	r.previousRun = sync.OnceValue(r.findPreviousRun)
+	r.wholeInputs, r.earlierParts = sync.OnceValues(r.readWholeInputs), sync.OnceValue(r.findEarlierParts)
 	for _, f := range node.Funcs {
 		for _, step := range f.Steps {
 			r.record.Steps = append(r.record.Steps, step.Node.Name)
@@ -75,7 +89,10 @@ func (p *pass) newRunner(node *lang.Node) *runner {
 			Name: result.Name, Role: result.Role, Unrepeatable: result.Unrepeatable,
 		})
 	}
-	for _, input := range node.Inputs {
+	for i, input := range node.Inputs {
+		if !input.Whole {
+			r.joined = append(r.joined, i)
+		}
 		from := p.runners[input.Ref.Node]
 		f := from.results[from.resultIndex(input.Ref.Result)]
 		f.readers = append(f.readers, r)
@@ -122,14 +139,15 @@ func (r *runner) run(ctx context.Context) {
 
 // runStage waits for the stage's inputs, and runs its tasks. It returns errReused if it reused the whole stage.
 func (r *runner) runStage(ctx context.Context) error {
-	joins := slices.ContainsFunc(r.node.Inputs, func(input lang.Input) bool { return !input.Whole })
-	perItem := joins && !r.node.Spec.Gather
+	perItem := len(r.joined) > 0 && !r.node.Spec.Gather
 	// A selection ranks items, so it has to see them all.
-	streams := perItem && r.Selection == nil
-	for !r.inputsReady(streams) {
+	if perItem && r.Selection == nil {
+		r.startEarly(ctx)
+	}
+	for !r.inputsReady(false) {
 		<-r.wake
 	}
-	if r.inputsReady(false) && r.reuseWhole(r.stageKey()) {
+	if len(r.started) == 0 && r.reuseWhole(r.stageKey()) {
 		return errReused
 	}
 	var err error
@@ -162,7 +180,7 @@ func (r *runner) reuseWhole(k key.Key) bool {
 	if earlier == nil {
 		return false
 	}
-	r.record.Key, r.record.TaskList, r.record.OneValuePerTask = k, earlier.TaskList, earlier.OneValuePerTask
+	r.record.Key, r.record.TaskList, r.record.Settings = k, earlier.TaskList, earlier.Settings
 	r.record.Counts = history.Counts{Cached: earlier.Total()}
 	for i, f := range r.results {
 		result := &r.record.Results[i]
@@ -185,26 +203,21 @@ func (r *runner) finish(ctx context.Context, err error) {
 	if closeErr := r.stage.Close(); closeErr != nil {
 		r.Observer.Warn(r.node.Name, "", closeErr.Error())
 	}
-	collections := make([][]item.Item, len(r.results))
-	for i, f := range r.results {
-		collections[i] = f.inOrder()
-		if err == nil {
-			err = checkUnique(collections[i])
-		}
-	}
-	if err != nil {
-		r.recordResult(ctx, taskResult{pendingTask: &pendingTask{many: true}, err: err})
+	collections, duplicate := r.collections()
+	if err = cmp.Or(err, duplicate); err != nil {
+		// The placeholder for the whole stage has no id, so its part comes first.
+		p, t := &part{}, &pendingTask{many: true}
+		r.parts = slices.Insert(r.parts, 0, p)
+		p.add(t)
+		r.recordResult(ctx, taskResult{pendingTask: t, err: err})
 		r.publish()
-		for i, f := range r.results {
-			collections[i] = f.inOrder()
-		}
+		collections, _ = r.collections()
 	}
-	r.taskList = inOrder(r.taskList, func(t *history.Task) string { return t.ID })
 	slices.SortStableFunc(r.record.Failures, func(a, b history.Failure) int { return table.Natural(a.Item, b.Item) })
-	if r.record.TaskList, err = history.Put(r.Store, history.TaskList(r.taskList)); err != nil {
-		r.stop(err)
+	if err := r.storeTasks(); err != nil {
+		r.storeFailed(err)
 	}
-	r.taskList = nil
+	r.parts, r.partList, r.started = nil, history.PartList{}, nil
 	if counts := r.record.Counts; counts.Ran+counts.Read+counts.Cached == counts.Total() {
 		r.record.Key = r.reusable
 	}
@@ -213,32 +226,29 @@ func (r *runner) finish(ctx context.Context, err error) {
 	}
 }
 
+// collections returns the items of each result, and an error if two of a result's items share an id.
+func (r *runner) collections() (all []history.Items, duplicate error) {
+	for i := range r.results {
+		items, err := r.collection(i)
+		all, duplicate = append(all, items), cmp.Or(duplicate, err)
+	}
+	return all, cmp.Or(r.duplicate, duplicate)
+}
+
 // closeResult stores the collection of result i and closes its feed. A stage with placeholders gets a zero key, so that
 // it is never reused whole.
-func (r *runner) closeResult(i int, items []item.Item) {
+func (r *runner) closeResult(i int, items history.Items) {
 	result := &r.record.Results[i]
-	for j := range items {
-		if items[j].State == item.Ready {
-			result.Items++
-		}
+	items, err := result.Put(r.Store, items)
+	if err != nil {
+		r.storeFailed(err)
 	}
-	result.Placeholders = len(items) - result.Items
+	if r.incomplete {
+		// Later stages must not take what is left for the whole. The error, if it comes again, has been reported.
+		items, _ = result.Put(r.Store, history.Items{List: []item.Item{{State: item.Skipped, Many: true}}})
+	}
 	if result.Placeholders > 0 {
 		r.record.Key = key.Key{}
 	}
-	var err error
-	if result.Digest, err = history.Put(r.Store, history.Collection(items)); err != nil {
-		r.record.Key = key.Key{}
-		r.stop(err)
-	}
 	r.results[i].close(*result, items)
-}
-
-func checkUnique(sorted []item.Item) error {
-	for i := 1; i < len(sorted); i++ {
-		if a, b := sorted[i-1], sorted[i]; a.ID == b.ID && !a.Many && !b.Many {
-			return fmt.Errorf("two items have the id %q", a.ID)
-		}
-	}
-	return nil
 }

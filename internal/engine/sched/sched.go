@@ -1,12 +1,14 @@
 // Package sched makes one pass over a pipeline's graph: it turns items into tasks, looks each task up in the store,
 // and hands the cache misses to an executor. Runs, plans and audits all make this pass, on different stores. Start
-// reading at Run, then runner.go, start.go and reuse.go.
+// reading at Run, then runner.go, peritem.go, part.go, start.go and reuse.go.
 package sched
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -65,9 +67,11 @@ type Options struct {
 	Listings Listings
 	// Models may be nil if no node has a model.
 	Models Models
+	// Jobs is how many chunks are worked on at once. 0 means one for each processor.
+	Jobs int
 	// Root is the pipeline's folder, and Name is the name under which the store keeps its history.
 	Root, Name string
-	// Earlier holds runs whose stages may be reused whole.
+	// Earlier holds runs whose stages, or their parts, may be reused whole.
 	Earlier []*history.Run
 	// Force says which tasks run even if they are cached. It may be nil.
 	Force func(stage, id string) bool
@@ -102,8 +106,8 @@ type pass struct {
 	// earlier holds the stages of earlier runs that may be reused whole, by stage key.
 	earlier  map[key.Key]*history.StageRun
 	inFlight inFlight
-	// collections caches, by digest, the collections that were read from earlier runs.
-	collections     sync.Map
+	// processors holds a token for each chunk that is being worked on.
+	processors      chan struct{}
 	recomputedMemos sync.Map // the memos that forced stages have made
 	lost            atomic.Pointer[error]
 
@@ -116,6 +120,7 @@ func Run(ctx context.Context, nodes []*lang.Node, options Options) Result {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	p := &pass{Options: options, stop: stop, runners: map[*lang.Node]*runner{}, earlier: map[key.Key]*history.StageRun{}}
+	p.processors = make(chan struct{}, cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)))
 	var err error
 	if p.epoch, err = history.Epoch(p.Store); err != nil {
 		return Result{Stopped: err}

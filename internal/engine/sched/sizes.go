@@ -13,12 +13,12 @@ func timeDependsOnSize(node *lang.Node) bool {
 
 // recordEntrySizes keeps the sizes of a corpus's entries, if any stage's run time depends on them. It must be called
 // before the corpus publishes its first item.
-func (r *runner) recordEntrySizes(entries []*entry) {
+func (r *runner) recordEntrySizes(entries []entry) {
 	for node := range r.runners {
 		if timeDependsOnSize(node) {
 			r.entrySizes = make(map[string]int64, len(entries))
 			for _, e := range entries {
-				r.entrySizes[e.id] = e.raw.Size
+				r.entrySizes[e.id] = e.block.Value(e.row).Size
 			}
 			return
 		}
@@ -39,12 +39,12 @@ func (r *runner) announceSizes() {
 // inputSizes returns the size of each item that a per-item stage will get, or nil. Most of those items do not exist
 // yet, because later stages run first, so it uses the sizes of the items that they will be made from.
 func (r *runner) inputSizes() map[string]int64 {
-	i := slices.IndexFunc(r.node.Inputs, func(input lang.Input) bool { return !input.Whole })
-	if i < 0 {
+	if len(r.joined) == 0 {
 		return nil
 	}
+	i := r.joined[0]
 	if _, closed, _ := r.inputs[i].state(); closed {
-		items, _, _ := r.inputs[i].since(0) // the join reports a failure to read them
+		items, _ := r.inputs[i].load(r.Store) // the join reports a failure to read them
 		sizes := make(map[string]int64, len(items))
 		for _, it := range items {
 			sizes[it.ID] = it.Ref.Size
@@ -63,8 +63,19 @@ func (r *runner) inputSizes() map[string]int64 {
 
 // announceReturns tells the observer of each task that has ended since the last call, if it was given their sizes.
 func (r *runner) announceReturns() {
-	for ; r.sized && r.announced < len(r.taskList); r.announced++ {
-		t := &r.taskList[r.announced]
+	if !r.sized {
+		return
+	}
+	for _, t := range r.unannounced {
 		r.Observer.Returned(r.node.Name, t.ID, t.Ran)
+	}
+	r.unannounced = r.unannounced[:0]
+}
+
+// announceCached tells the observer of the tasks of a part that was reused.
+func (r *runner) announceCached(s share) {
+	items, _ := s.inputs[0].Load(r.Store) // an error costs only the estimate of the time left
+	for _, it := range items {
+		r.Observer.Returned(r.node.Name, it.ID, false)
 	}
 }

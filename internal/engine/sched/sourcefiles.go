@@ -95,11 +95,8 @@ func (f *sourceFiles) Snapshot(name string) (stage.Value, error) {
 // fetch stores a listed file again if gc has dropped it. Callers wait until they need the file's bytes, since after an
 // edit they need those of few files.
 func (f *sourceFiles) fetch(digest store.Digest) error {
-	if f.runner.Store.Has(digest) {
-		return nil
-	}
 	i, listed := f.byDigest()[digest]
-	if !listed {
+	if !listed || f.runner.Store.Has(digest) {
 		return nil
 	}
 	ref, err := f.runner.Files.Keep(ResolvePath(f.Dir(), f.names[i]))

@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/internal/engine/task"
 )
 
-// A pendingTask is a task that has no result yet, with the id and labels that its items will inherit.
+// A pendingTask is a task whose part is not sealed yet, with the id and labels that its items will inherit.
 type pendingTask struct {
 	id, origin string
 	labels     map[string]string
@@ -22,6 +22,14 @@ type pendingTask struct {
 	execution key.Key
 	// fetch, if set, puts the task's input in the store.
 	fetch func() error
+	// part is nil while a task that started early waits for its part.
+	part *part
+
+	// The rest is set when the task has ended.
+	ended   bool
+	record  history.Task
+	emitted []emitted
+	uses    []calls.Use
 }
 
 // A taskResult is the outcome or the error of a task.
@@ -43,15 +51,6 @@ func (r *runner) start(ctx context.Context, t *pendingTask, selected bool) {
 		return
 	}
 	t.key = t.work.Key()
-	if r.reuseTask(t) {
-		return
-	}
-	if t.fetch != nil {
-		if err := t.fetch(); err != nil {
-			r.recordResult(ctx, taskResult{pendingTask: t, err: err})
-			return
-		}
-	}
 	if !selected {
 		outcome, found := r.lookUp(t.key)
 		res := taskResult{pendingTask: t, outcome: outcome}
@@ -66,6 +65,7 @@ func (r *runner) start(ctx context.Context, t *pendingTask, selected bool) {
 	t.execution = r.stage.ExecutionKey(t.key)
 	if !r.inFlight.claim(t.execution, r, t) {
 		r.open++
+		r.limitOpenTasks(ctx)
 		return
 	}
 	forced := r.Force != nil && r.Force(r.node.Name, t.id) && r.inFlight.first(t.execution)
@@ -81,20 +81,23 @@ func (r *runner) start(ctx context.Context, t *pendingTask, selected bool) {
 	r.limitOpenTasks(ctx)
 }
 
-// maxOpen is how many of a stage's tasks may be with the executor at once. Each holds about a kilobyte while it
-// waits.
+// maxOpen is how many of a stage's tasks may be with the executor at once, beyond twice what keeps its model servers
+// busy. Each holds about a kilobyte while it waits.
 const maxOpen = 4096
 
-// limitOpenTasks waits while too many tasks are with the executor. It does not hold back a stage that calls a model,
-// because the model's own limits decide how many calls wait at once.
+// isBatched reports whether the executor sends the stage's tasks away in bulk.
+func (r *runner) isBatched() bool {
+	batcher, ok := r.Executor.(Batcher)
+	return ok && batcher.Batches(r.node)
+}
+
+// limitOpenTasks waits while too many tasks are with the executor.
 func (r *runner) limitOpenTasks(ctx context.Context) {
-	if r.open < maxOpen || len(r.node.Models) > 0 {
+	limit := maxOpen + 2*r.stage.MaxWaiting()
+	if r.open < limit || r.isBatched() {
 		return
 	}
-	if batcher, ok := r.Executor.(Batcher); ok && batcher.Batches(r.node) {
-		return
-	}
-	for r.collect(ctx); r.open > maxOpen/2; r.collect(ctx) {
+	for r.collect(ctx); r.open > limit/2; r.collect(ctx) {
 		<-r.wake
 	}
 	r.wakeUp() // the loop may have consumed a signal from an input
@@ -102,9 +105,11 @@ func (r *runner) limitOpenTasks(ctx context.Context) {
 
 // execute hands a task to the executor, and stores its outcome when it ends.
 func (r *runner) execute(ctx context.Context, t *pendingTask, forced bool) {
+	unstored := t.work.Unstored
 	done := func(outcome task.Outcome, err error) {
 		executed := true
 		switch {
+		case err == nil && unstored:
 		case err == nil:
 			if err = history.Set(r.Store, history.Tasks, t.key[:], outcome); err != nil {
 				r.stop(err)
@@ -115,6 +120,12 @@ func (r *runner) execute(ctx context.Context, t *pendingTask, forced bool) {
 		}
 		r.inFlight.release(t.execution, outcome, err)
 		r.deliver(taskResult{pendingTask: t, outcome: outcome, err: err, executed: executed})
+	}
+	if t.fetch != nil {
+		if err := t.fetch(); err != nil {
+			done(task.Outcome{}, err)
+			return
+		}
 	}
 	if r.Plan && !RunsInPlan(r.node) {
 		done(task.Outcome{}, errPending)

@@ -54,9 +54,7 @@ func (t *view) Call(handle stage.Func, argument stage.Value) (stage.Value, error
 // inputFrom returns a step's input: one of the caller's own inputs, the argument, or an earlier step's result.
 func (t *view) inputFrom(source lang.Source, values map[lang.Source]item.Ref) (Input, error) {
 	if source.Side != "" {
-		return t.work.Inputs[slices.IndexFunc(t.work.Stage.Node.Inputs, func(input lang.Input) bool {
-			return input.Param == source.Side
-		})], nil
+		return t.work.Inputs[t.inputIndex(source.Side)], nil
 	}
 	ref, found := values[source]
 	if !found {

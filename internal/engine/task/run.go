@@ -25,8 +25,7 @@ func Run(ctx context.Context, work *Task, slot Slot) (Outcome, error) {
 		return Outcome{}, err
 	}
 	node := work.Stage.Node
-	t := &view{work: work, Files: work.Stage.Files, Models: noModels{}, host: work.Stage.Host, slot: slot, ctx: ctx}
-	t.blobs.from = t.host
+	t := newView(ctx, work, slot)
 	if len(node.Models) > 0 {
 		t.session = t.host.NewSession(ctx, Caller{Node: node, ID: work.ID, Task: t, Idle: slot.Idle})
 		t.Models = t.session

@@ -87,33 +87,53 @@ type Task struct {
 	Inputs []Input
 	// Missing counts the failed input items that allow_missing left out.
 	Missing int
+	// Unstored means that the outcome will not be stored, so the values that the task passes on need not be blobs.
+	Unstored bool
 }
 
 // An Input holds the items of one input, in id order. None is a placeholder.
 type Input struct {
 	Items []item.Item
-	// visibleKey is the key of the items, computed once where many tasks share them.
+	// Chunks takes the place of Items for the large input of a chunk.Gatherer.
+	Chunks []item.ChunkRef
+	// visibleKey is the key of the items, if it has been computed already.
 	visibleKey *key.Key
 }
 
 // WholeInput returns the node's i'th input for all tasks to share, so that it is hashed once.
 func (s *StageContext) WholeInput(i int, items []item.Item) Input {
-	visibleKey := s.visibleKey(i, items)
-	return Input{Items: items, visibleKey: &visibleKey}
+	return Input{Items: items, visibleKey: new(s.visibility(i).Key(items))}
+}
+
+// ChunkedInput returns an input that is keyed by its chunks, without a look at their items.
+func ChunkedInput(chunks []item.ChunkRef) Input {
+	b := key.New("chunks")
+	for _, ref := range chunks {
+		b.Digest(ref.Digest)
+	}
+	return Input{Chunks: chunks, visibleKey: new(b.Key())}
 }
 
 // Key returns the task's key, which covers all that the task can see.
 func (w *Task) Key() key.Key {
-	b := key.New("task").Digest(w.Stage.FingerprintKey).Number(w.Missing)
-	for i, input := range w.Inputs {
-		b.Text(w.Stage.Node.Inputs[i].Param)
+	return item.TaskKey(w.Stage.FingerprintKey, w.Missing, len(w.Inputs), func(i int) (string, key.Key) {
+		param, input := w.Stage.Node.Inputs[i].Param, &w.Inputs[i]
 		if input.visibleKey != nil {
-			b.Digest(*input.visibleKey)
-		} else {
-			b.Digest(w.Stage.visibleKey(i, input.Items))
+			return param, *input.visibleKey
+		}
+		return param, w.Stage.visibility(i).Key(input.Items)
+	})
+}
+
+// WholeKeys returns what the task's key holds of each whole input, by the input's position.
+func (w *Task) WholeKeys() map[int]key.Key {
+	keys := map[int]key.Key{}
+	for i, input := range w.Inputs {
+		if input.visibleKey != nil {
+			keys[i] = *input.visibleKey
 		}
 	}
-	return b.Key()
+	return keys
 }
 
 // ExecutionKey is equal for tasks that can share one execution. Beside the task's key k, it covers what is installed.
@@ -124,39 +144,21 @@ func (s *StageContext) ExecutionKey(k key.Key) key.Key {
 	return key.New("execution").Digest(k).Digest(s.InstalledSummary.Software).Digest(s.InstalledSummary.Variables).Key()
 }
 
-// visibleKey hashes what a task can see of input i: the values, and only the ids and labels that it is shown.
-func (s *StageContext) visibleKey(i int, items []item.Item) key.Key {
-	b := key.New("items")
-	showsIDs := s.showsIDs(i)
-	for _, it := range items {
-		if showsIDs {
-			b.Text(it.ID)
-		} else {
-			b.Text("")
-		}
-		b.Labels(s.visibleLabels(it.Labels)).Number(int(it.Ref.Type)).Digest(it.Ref.Digest)
-	}
-	return b.Key()
+func (s *StageContext) visibility(input int) item.Visibility {
+	return item.VisibilityOf(s.Node.Spec.Labels, s.Node.Spec.Gather || s.Node.Inputs[input].Whole)
 }
 
-func (s *StageContext) showsIDs(i int) bool {
-	spec := &s.Node.Spec
-	return spec.Gather || s.Node.Inputs[i].Whole || slices.Contains(spec.Labels, stage.IDLabel)
-}
+// maxBatched is how many tasks may wait on a provider's batch at once.
+const maxBatched = 10_000
 
-func (s *StageContext) visibleLabels(labels map[string]string) map[string]string {
-	asked := s.Node.Spec.Labels
-	if slices.Contains(asked, stage.AllLabels) {
-		return labels
-	}
-	var visible map[string]string
-	for _, name := range asked {
-		if value, ok := labels[name]; ok {
-			if visible == nil {
-				visible = map[string]string{}
-			}
-			visible[name] = value
+// MaxWaiting is how many tasks it takes to keep the stage's model servers busy. Starting more would only use memory.
+func (s *StageContext) MaxWaiting() int {
+	tasks := 0
+	for _, use := range s.Node.Models {
+		if use.Model.Config.Batch {
+			return maxBatched
 		}
+		tasks += 2 * use.Model.Config.Concurrency
 	}
-	return visible
+	return tasks
 }

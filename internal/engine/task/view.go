@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
+	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/table"
 )
 
@@ -33,30 +34,50 @@ type view struct {
 	emitErr error
 }
 
+func newView(ctx context.Context, work *Task, slot Slot) *view {
+	t := &view{work: work, Files: work.Stage.Files, Models: noModels{}, host: work.Stage.Host, slot: slot, ctx: ctx}
+	t.blobs.from = t.host
+	return t
+}
+
+// inputIndex returns the position of an input among the node's, or -1 if it is unset.
+func (t *view) inputIndex(param string) int {
+	return slices.IndexFunc(t.work.Stage.Node.Inputs, func(input lang.Input) bool { return input.Param == param })
+}
+
 func (t *view) Items(input stage.Input) []stage.Item {
-	s := t.work.Stage
-	for i, declared := range s.Node.Inputs {
-		if declared.Param != string(input) {
-			continue
-		}
-		items := make([]stage.Item, len(t.work.Inputs[i].Items))
-		var pool item.LabelPool
-		for j, it := range t.work.Inputs[i].Items {
-			items[j] = stage.Item{Labels: pool.Share(s.visibleLabels(it.Labels)), Value: it.Ref.Value(&t.blobs)}
-			if s.showsIDs(i) {
-				items[j].ID, items[j].From = it.ID, stage.Origin{Input: input, ID: it.ID}
-			}
-		}
-		return items
+	i := t.inputIndex(string(input))
+	if i < 0 {
+		return nil
 	}
-	return nil
+	stored := t.work.Inputs[i].Items
+	if chunks := t.work.Inputs[i].Chunks; chunks != nil {
+		var err error
+		if stored, err = item.LoadChunks(&t.blobs, chunks...); err != nil {
+			t.blobs.lost.Store(&err) // Items cannot return the error, so this fails the task.
+		}
+	}
+	items, visibility := make([]stage.Item, len(stored)), t.work.Stage.visibility(i)
+	var pool item.LabelPool
+	for j, it := range stored {
+		items[j] = stage.Item{Labels: visibility.Of(it.Labels), Value: it.Ref.Value(&t.blobs)}
+		if len(stored) > 1 {
+			items[j].Labels = pool.Share(items[j].Labels)
+		}
+		if visibility.IDs {
+			items[j].ID, items[j].From = it.ID, stage.Origin{Input: input, ID: it.ID}
+		}
+	}
+	return items
 }
 
 func (t *view) Missing() int { return t.work.Missing }
 
 func (t *view) Emit(result string, it stage.Item) error {
 	emit, err := t.describe(result, it)
-	if err == nil {
+	if ref, passedOn := item.RefTo(it.Value); passedOn && t.work.Unstored {
+		emit.Ref = ref
+	} else if err == nil {
 		emit.Ref, err = item.Save(t.host, it.Value)
 	}
 	t.mu.Lock()

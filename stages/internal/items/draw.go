@@ -97,9 +97,14 @@ func (s *Select) takeTexts(group []*candidate, decided map[string]bool) {
 	}
 }
 
+// ChecksResults implements stage.ConditionalChecker.
+func (s *Select) ChecksResults() bool {
+	return s.Together == "" && s.Rank == "" && s.Uncertainty == "" && s.draws(newScope(parse(s.Where)))
+}
+
 // CheckResults implements stage.ResultChecker. It refuses a random draw of parts that cannot be what was meant.
 func (s *Select) CheckResults(results []stage.FinishedResult) error {
-	if s.Together != "" || s.Rank != "" || s.Uncertainty != "" {
+	if !s.ChecksResults() {
 		return nil
 	}
 	chosen, rest := results[0].Items, results[1].Items

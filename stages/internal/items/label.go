@@ -209,18 +209,25 @@ func (l *Label) evaluate(t stage.Task, shared *labeller, item stage.Item, labels
 		}
 		value = others[0].Value
 	}
-	visible := map[string]string{}
-	maps.Copy(visible, item.Labels)
-	maps.Copy(visible, labels)
-	labelled := stage.Item{ID: item.ID, Labels: visible}
-	unit, err := drawUnit(labelled, l.Together)
+	labelled := stage.Item{ID: item.ID, Labels: item.Labels}
+	if len(labels) > 0 {
+		labelled.Labels = map[string]string{}
+		maps.Copy(labelled.Labels, item.Labels)
+		maps.Copy(labelled.Labels, labels)
+	}
+	var draw float64
+	if shared.scope.draw {
+		unit, err := drawUnit(labelled, l.Together)
+		if err != nil {
+			return err
+		}
+		draw = stage.Draw(l.Seed, unit)
+	}
+	vars, err := shared.scope.vars(labelled, value, draw)
 	if err != nil {
 		return err
 	}
-	vars, err := shared.scope.vars(labelled, value, stage.Draw(l.Seed, unit))
-	if err != nil {
-		return err
-	}
+	defer shared.scope.release(vars)
 	object, err := shared.set.Object(vars)
 	if err != nil {
 		return explain("set", err)
@@ -239,9 +246,12 @@ func (l *Label) evaluate(t stage.Task, shared *labeller, item stage.Item, labels
 	return nil
 }
 
+// ChecksResults implements stage.ConditionalChecker.
+func (l *Label) ChecksResults() bool { return l.Together == "" && newScope(parse(l.Set)).draw }
+
 // CheckResults implements stage.ResultChecker.
 func (l *Label) CheckResults(results []stage.FinishedResult) error {
-	if l.Together != "" || !newScope(parse(l.Set)).draw {
+	if !l.ChecksResults() {
 		return nil
 	}
 	return checkSeveralTexts(results[0].Items)

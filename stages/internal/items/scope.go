@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/expr"
@@ -15,15 +16,18 @@ import (
 // A scope gives expressions an item's variables. It reads the item's value only if they use it.
 type scope struct {
 	// These say which variables the expressions use. draw is the item's random number.
-	text, row, rows, draw bool
+	id, text, row, rows, draw bool
 	// labels names the labels that the expressions read, which the stage's Spec must ask for.
 	labels []string
+	// spare holds variables that have been released, since making a map takes longer than most expressions.
+	spare sync.Pool
 }
 
 func newScope(expressions ...*expr.Expr) *scope {
 	s := &scope{}
 	for _, e := range expressions {
 		if e != nil {
+			s.id = s.id || e.Uses("id")
 			s.text = s.text || e.Uses("text")
 			s.row = s.row || e.Uses("row")
 			s.rows = s.rows || e.Uses("rows")
@@ -37,9 +41,19 @@ func newScope(expressions ...*expr.Expr) *scope {
 func (s *scope) readsValue() bool { return s.text || s.row || s.rows }
 
 // vars returns the variables of an expression. It takes id and labels from item, and text, row and rows from
-// value.
+// value. The caller may pass them to release when it has no more use for them.
 func (s *scope) vars(item stage.Item, value stage.Value, draw float64) (expr.Vars, error) {
-	vars := expr.Vars{"id": item.ID, "labels": item.Labels, "draw": draw}
+	vars, ok := s.spare.Get().(expr.Vars)
+	if !ok {
+		vars = expr.Vars{}
+	}
+	vars["labels"] = item.Labels
+	if s.id {
+		vars["id"] = item.ID
+	}
+	if s.draw {
+		vars["draw"] = draw
+	}
 	if s.text {
 		content, err := value.Text()
 		if err != nil {
@@ -66,8 +80,13 @@ func (s *scope) vars(item stage.Item, value stage.Value, draw float64) (expr.Var
 	return vars, nil
 }
 
+func (s *scope) release(vars expr.Vars) { s.spare.Put(vars) }
+
 // explain adds advice to an expression's error. A task sees only the labels that it names, so it cannot suggest others.
 func explain(param string, err error) error {
+	if err == nil {
+		return nil
+	}
 	if unknown, ok := errors.AsType[*expr.UnknownError](err); ok {
 		switch unknown.Noun {
 		case "label":
@@ -80,10 +99,7 @@ func explain(param string, err error) error {
 			}
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", param, err)
-	}
-	return nil
+	return fmt.Errorf("%s: %w", param, err)
 }
 
 func noLabel(name string) error { return expr.Unknown(name, nil, "the item has no label %q", name) }

@@ -166,7 +166,8 @@ func (s *Select) Run(ctx context.Context, t stage.Task) error {
 			return err
 		}
 	}
-	for _, c := range candidates {
+	for i := range candidates {
+		c := &candidates[i]
 		result := restResult
 		if c.chosen {
 			result = selectedResult
@@ -280,6 +281,7 @@ func (s *selector) evaluate(c *candidate, value stage.Value) error {
 	if err != nil {
 		return err
 	}
+	defer s.scope.release(vars)
 	if s.where != nil {
 		c.chosen, err = s.where.Test(vars)
 		if !c.chosen {

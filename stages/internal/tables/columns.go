@@ -57,8 +57,13 @@ func pick[T any](from []T, columns []int, room int) []T {
 // project keeps only the given columns of a table, in that order.
 func project(t *table.Table, columns []int) *table.Table {
 	t.Columns = pick(t.Columns, columns, 0)
+	var picked []any
 	for r, row := range t.Rows {
-		t.Rows[r] = pick(row, columns, 0)
+		picked = picked[:0]
+		for _, c := range columns {
+			picked = append(picked, row[c])
+		}
+		t.Rows[r] = append(row[:0], picked...)
 	}
 	return t
 }

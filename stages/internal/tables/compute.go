@@ -18,14 +18,19 @@ func rowError(t *table.Table, r int, err error) error {
 }
 
 func deriveColumns(t *table.Table, e *expr.Expr) (*table.Table, error) {
-	shape, vars := expr.NewShape("column", t.Columns), expr.Vars{}
+	vars, show := rowVars(t)
 	var result table.Stack
 	result.Positions(t.Columns)
+	var names []string
+	var columns []int
 	for r, row := range t.Rows {
-		vars["row"] = shape.Row(row)
+		show(row)
 		derived, err := e.Object(vars)
 		if err == nil {
-			err = addRow(&result, row, derived)
+			if !slices.Equal(names, derived.Names()) {
+				names, columns = derived.Names(), result.Positions(derived.Names())
+			}
+			err = fillRow(result.Row(), row, columns, derived)
 		}
 		if err != nil {
 			return nil, rowError(t, r, err)
@@ -35,10 +40,20 @@ func deriveColumns(t *table.Table, e *expr.Expr) (*table.Table, error) {
 	return result.Table(), nil
 }
 
+// rowVars returns the variables of an expression on a table's rows, and a function that moves them to a row.
+func rowVars(t *table.Table) (vars expr.Vars, show func(row []any)) {
+	cells := make([]any, len(t.Columns))
+	return expr.Vars{"row": expr.NewShape("column", t.Columns).Row(cells)}, func(row []any) { copy(cells, row) }
+}
+
 // addRow appends a row that begins with the cells in start, and has an object's values in the columns of their
 // names.
-func addRow(to *table.Stack, start []any, object *expr.Object) (err error) {
-	columns, row := to.Positions(object.Names()), to.Row()
+func addRow(to *table.Stack, start []any, object *expr.Object) error {
+	columns := to.Positions(object.Names())
+	return fillRow(to.Row(), start, columns, object)
+}
+
+func fillRow(row, start []any, columns []int, object *expr.Object) (err error) {
 	copy(row, start)
 	i := 0
 	for _, value := range object.All() {
@@ -51,10 +66,10 @@ func addRow(to *table.Stack, start []any, object *expr.Object) (err error) {
 }
 
 func filterRows(t *table.Table, e *expr.Expr) (*table.Table, error) {
-	shape, vars := expr.NewShape("column", t.Columns), expr.Vars{}
+	vars, show := rowVars(t)
 	kept := table.New(t.Columns...)
 	for r, row := range t.Rows {
-		vars["row"] = shape.Row(row)
+		show(row)
 		holds, err := e.Test(vars)
 		if err != nil {
 			return nil, rowError(t, r, err)

@@ -96,15 +96,19 @@ func (r *Round) mentionedNames() []string {
 // steps gives the round's operations after its joins.
 func (r *Round) steps(path string) []step {
 	var steps []step
-	add := func(set bool, param string, apply func(*table.Table) (*table.Table, error)) {
-		if set {
-			steps = append(steps, step{param: path + param, apply: apply})
-		}
-	}
 	// Validate has parsed these.
 	derive, _ := expr.Optional(r.Derive)
 	filter, _ := expr.Optional(r.Filter)
 	summaries, _ := expr.Optional(r.Summarise)
+	rowByRow := []string{"filter", "columns", "drop", "rename"}
+	if derive != nil && keysOf(derive).Complete {
+		rowByRow = append(rowByRow, "derive")
+	}
+	add := func(set bool, param string, apply func(*table.Table) (*table.Table, error)) {
+		if set {
+			steps = append(steps, step{param: path + param, apply: apply, rowByRow: slices.Contains(rowByRow, param)})
+		}
+	}
 
 	add(r.Unpivot != nil, "unpivot", r.Unpivot.apply)
 	add(derive != nil, "derive", func(t *table.Table) (*table.Table, error) { return deriveColumns(t, derive) })

@@ -104,6 +104,12 @@ func (s *Table) Run(ctx context.Context, t stage.Task) error {
 	if err != nil {
 		return err
 	}
+	if result, ok := s.runChunks(ctx, t, steps); ok {
+		return t.Emit(stage.Main, stage.Item{Value: result})
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	var needed []string
 	if s.Gather {
 		needed = s.neededColumns()
@@ -130,6 +136,12 @@ func (s *Table) apply(
 	if err != nil {
 		return nil, err
 	}
+	return applySteps(ctx, steps, rows, warn)
+}
+
+func applySteps(
+	ctx context.Context, steps []step, rows *table.Table, warn func(string, ...any),
+) (_ *table.Table, err error) {
 	for _, step := range steps {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -152,6 +164,8 @@ type step struct {
 	apply func(*table.Table) (*table.Table, error)
 	// join is set if the step is a join.
 	join *joiner
+	// rowByRow means that what the step makes of a row, and which columns it gives, do not depend on the other rows.
+	rowByRow bool
 }
 
 // plan returns the operations of all rounds, in order.
@@ -163,23 +177,27 @@ func (s *Table) plan(t stage.Task) ([]step, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%sjoin: %w", roundPath(i), err)
 			}
-			steps = append(steps, step{roundPath(i) + "join", joiner.apply, joiner})
+			steps = append(steps, step{param: roundPath(i) + "join", apply: joiner.apply, join: joiner})
 		}
 		steps = append(steps, round.steps(roundPath(i))...)
 	}
 	return steps, nil
 }
 
-// stack makes one table of items. The labels that were listed come before the others.
+// stack makes one table of items.
 func (s *Table) stack(items []stage.Item, columns []string) (*table.Table, error) {
-	carried := stage.LabelNames(items)
+	return stage.NarrowRows(items, columns, s.labelColumns(stage.LabelNames(items))...)
+}
+
+// labelColumns returns the labels that become columns. Those that were listed come before the others.
+func (s *Table) labelColumns(carried []string) []string {
 	var labels []string
 	for _, name := range slices.Concat(s.Labels, carried) {
 		if slices.Contains(carried, name) && !slices.Contains(labels, name) && name != stage.IDLabel {
 			labels = append(labels, name)
 		}
 	}
-	return stage.NarrowRows(items, columns, labels...)
+	return labels
 }
 
 func (s *Table) prepareJoin(join Join, items []stage.Item) (*joiner, error) {

@@ -62,7 +62,7 @@ func (p *Pool) queueOf(s *task.StageContext) *queue {
 	if i := slices.IndexFunc(p.queues, func(q *queue) bool { return q.stage == s }); i >= 0 {
 		return p.queues[i]
 	}
-	q := &queue{stage: s, need: p.machine.needOf(s.Node), maxStarted: p.machine.Slots + maxWaitingOnServers(s)}
+	q := &queue{stage: s, need: p.machine.needOf(s.Node), maxStarted: p.machine.Slots + s.MaxWaiting()}
 	if slices.ContainsFunc(s.Node.Models, lang.ModelUse.IsLocal) {
 		q.maxStarted += p.machine.Slots * maxSharingLocalModel
 	}
@@ -73,22 +73,6 @@ func (p *Pool) queueOf(s *task.StageContext) *queue {
 
 // maxSharingLocalModel is how many tasks with short texts may wait, for each slot, to go through a local model together.
 const maxSharingLocalModel = 64
-
-// maxBatched is how many tasks may wait on a provider's batch at once.
-const maxBatched = 10_000
-
-// maxWaitingOnServers is how many tasks it takes to keep a stage's model servers busy. Starting more would only use
-// memory.
-func maxWaitingOnServers(s *task.StageContext) int {
-	tasks := 0
-	for _, use := range s.Node.Models {
-		if use.Model.Config.Batch {
-			return maxBatched
-		}
-		tasks += 2 * use.Model.Config.Concurrency
-	}
-	return tasks
-}
 
 // next returns the queue whose task should start next, or nil. It does not check for free slots.
 func (p *Pool) next() *queue {

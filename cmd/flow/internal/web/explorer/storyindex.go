@@ -141,7 +141,7 @@ func (v *View) storyOf(r view.StageResult, id string) *story {
 			return s
 		}
 	}
-	it, _ := item.Find(v.Items(r), id)
+	it, _ := v.Item(r, id)
 	return v.storyIndex().byDigest[it.Ref.Digest]
 }
 

@@ -17,14 +17,18 @@ import (
 
 // AuditPage shows the saved audit's verdict, and whether the run matches the lock.
 func (v *View) AuditPage() {
-	now := v.lockOf(v.Run)
-	if now == nil {
+	results := view.Cached(v.View, "results "+v.RunDigest.String(), func() (string, int64) {
+		if now := v.lockOf(v.Run); now != nil {
+			return now.ResultsDigest(), 0
+		}
 		v.Fail(view.ErrNotFound)
+		return "", 0
+	})
+	if v.Err != nil {
 		return
 	}
 	v.AddHeading("Audit", "flow verify recomputes every result from its sources, with the cache off and recorded replies replayed. It needs a clone, and no key.")
 	lock, err := audit.Read(v.Paths.LockFile())
-	results := now.ResultsDigest()
 	pinned := err == nil && lock.ResultsDigest() == results
 	v.addAudit(results, !pinned && !errors.Is(err, fs.ErrNotExist), err == nil)
 	v.OptionalSection("Checks", func() { v.addChecks(v.Run.Checks) })

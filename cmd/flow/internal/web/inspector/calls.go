@@ -2,7 +2,9 @@ package inspector
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -75,6 +77,25 @@ func (v *View) knownCalls() callIndex {
 	})
 }
 
+// findsCallsByKey reports whether the run is too large for a page about a few calls to read them all.
+func (v *View) findsCallsByKey() bool { return !v.InReport() && v.TaskCount() > maxLineageTasks }
+
+// callsWith returns an index that has at least the calls with these keys.
+func (v *View) callsWith(keys ...store.Digest) callIndex {
+	if !v.findsCallsByKey() {
+		return v.knownCalls()
+	}
+	index := callIndex{byID: map[string]int{}}
+	v.ReadHistory(func(hist *history.History) (err error) {
+		index.shown, err = query.CurrentCalls(hist.Store, v.Paths.CallsFile(), keys...)
+		return err
+	})
+	for at, call := range index.shown {
+		index.byID[callID(call.Key)] = at
+	}
+	return index
+}
+
 // priced returns calls at the prices that the pipeline has now.
 func (v *View) priced(all ...query.Call) []query.Call {
 	if v.InReport() {
@@ -90,7 +111,11 @@ func (v *View) callURL(key store.Digest) string {
 			return ""
 		}
 	}
-	return v.PageURL("calls", callID(key))
+	var query url.Values
+	if v.findsCallsByKey() {
+		query = url.Values{"key": {key.String()}}
+	}
+	return v.URL("calls/"+callID(key), true, query)
 }
 
 func (v *View) callLink(key store.Digest) view.Phrase {
@@ -101,7 +126,13 @@ func (v *View) callLink(key store.Digest) view.Phrase {
 func (v *View) CallsPage(rest string) {
 	page, paged := strings.CutPrefix(rest, "page-")
 	var index callIndex
-	if rest != "" || v.InReport() {
+	if key, _ := hex.DecodeString(v.Query.Get("key")); len(key) == len(store.Digest{}) {
+		index = v.callsWith(store.Digest(key))
+		// readCalls decides whether a call may be shown that another stage asked for, since that may be another pipeline's.
+		if len(index.shown) == 1 && v.Run.Stage(index.shown[0].Stage) == nil {
+			index = v.knownCalls()
+		}
+	} else if rest != "" || v.InReport() {
 		index = v.knownCalls()
 	}
 	if _, known := index.byID[rest]; !known && !v.InReport() {

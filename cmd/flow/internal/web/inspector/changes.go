@@ -30,7 +30,7 @@ func (v *View) compare(from string, run *history.Run) (c comparison, ok bool) {
 	c.run, c.from = run, from
 	if from == "lock" {
 		c.was, _ = audit.Read(v.Paths.LockFile()) // the audit page says why it cannot be read
-		c.fromName = filepath.Base(v.Paths.LockFile())
+		c.fromName, c.now = filepath.Base(v.Paths.LockFile()), v.lockOf(run)
 	} else {
 		number, _ := strconv.Atoi(from)
 		before := v.loadRun(number)
@@ -38,10 +38,13 @@ func (v *View) compare(from string, run *history.Run) (c comparison, ok bool) {
 			before = v.lastCompleteBefore(run.Number)
 		}
 		if before != nil {
-			c.was, c.from, c.fromName = v.lockOf(before), strconv.Itoa(before.Number), "run "+strconv.Itoa(before.Number)
+			c.from, c.fromName = strconv.Itoa(before.Number), "run "+strconv.Itoa(before.Number)
+			v.ReadHistory(func(hist *history.History) (err error) {
+				c.was, c.now, err = audit.FromRuns(before, run, hist.Store)
+				return err
+			})
 		}
 	}
-	c.now = v.lockOf(run)
 	if c.was == nil || c.now == nil {
 		return c, false
 	}

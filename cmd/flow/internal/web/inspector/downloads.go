@@ -19,7 +19,7 @@ func (v *View) Download(name string) {
 	if !ok {
 		return
 	}
-	if !v.InReport() && view.StoredSize(v.Items(r)) > view.MaxTableBytes {
+	if !v.InReport() && v.ResultSize(r) > view.MaxTableBytes {
 		v.Fail(view.QueryError{Err: fmt.Errorf("%s is too large to download; an output block writes it to a file", r.FullName())})
 		return
 	}

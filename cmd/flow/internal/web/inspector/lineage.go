@@ -1,6 +1,7 @@
 package inspector
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,7 +9,6 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/console"
 	"github.com/flow/flow/cmd/flow/internal/web/view"
 	"github.com/flow/flow/internal/engine/history"
-	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
 	"github.com/flow/flow/internal/engine/query"
 )
@@ -58,7 +58,10 @@ func (v *View) addLogs(s *history.StageRun, id string) {
 func (v *View) addLineage(s *history.StageRun, id string) {
 	var steps []*query.Step
 	v.ReadHistory(func(hist *history.History) (err error) {
-		steps, err = query.Lineage(hist.Store, query.StoredResult{Run: v.Run, Stage: s}, id)
+		steps, err = query.LineageUpTo(hist.Store, query.StoredResult{Run: v.Run, Stage: s}, id, maxLineageTasks)
+		if errors.Is(err, query.ErrLongLineage) {
+			return nil
+		}
 		return err
 	})
 	type shownStep struct {
@@ -74,7 +77,7 @@ func (v *View) addLineage(s *history.StageRun, id string) {
 			continue
 		}
 		if len(step.Tasks) == 1 && len(producer.Results) > 0 {
-			if it, found := item.Find(v.Items(view.ResultsOf(producer)[0]), step.Tasks[0]); found && it.ID != "" {
+			if it, found := v.Item(view.ResultsOf(producer)[0], step.Tasks[0]); found && it.ID != "" {
 				one.Tasks = view.Phrase{Text: it.ID, URL: v.ItemURL(view.ResultsOf(producer)[0], it.ID)}
 			}
 		}

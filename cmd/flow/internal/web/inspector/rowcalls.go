@@ -1,11 +1,13 @@
 package inspector
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/flow/flow/cmd/flow/internal/console"
 	"github.com/flow/flow/cmd/flow/internal/web/view"
+	"github.com/flow/flow/internal/chunk"
 	"github.com/flow/flow/internal/engine/calls"
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
@@ -28,19 +30,24 @@ func hasRowCalls(r view.StageResult) bool {
 
 // outcomeOf returns the stored outcome of the stage's task that has this id. It is empty if there is none.
 func (v *View) outcomeOf(s *history.StageRun, id string) (outcome task.Outcome) {
-	tasks := view.Cached(v.View, "tasks "+s.TaskList.String(), func() (map[string]history.Task, int64) {
-		byID := map[string]history.Task{}
-		v.ReadHistory(func(hist *history.History) error {
-			all, err := s.Tasks(hist.Store)
-			for _, t := range all {
-				byID[t.ID] = t
-			}
-			return err
-		})
-		return byID, 160 * int64(len(byID))
-	})
 	v.ReadHistory(func(hist *history.History) (err error) {
-		outcome, err = query.Outcome(hist.Store, tasks[id])
+		list := view.Cached(v.View, "parts "+s.TaskList.String(), func() (list history.PartList, _ int64) {
+			list, err = s.Parts(hist.Store)
+			v.Fail(err)
+			return list, 400*int64(len(list.Parts)) + 160*int64(min(s.Total(), chunk.Large))
+		})
+		i := slices.IndexFunc(list.Parts, func(p history.Part) bool { return p.Spans(id) })
+		if i < 0 {
+			return err
+		}
+		tasks := view.Cached(v.View, fmt.Sprint("tasks ", s.TaskList, i), func() (tasks []history.Task, _ int64) {
+			tasks, err = s.TasksOf(hist.Store, list, &list.Parts[i])
+			v.Fail(err)
+			return tasks, 160 * int64(len(tasks))
+		})
+		if t, found := history.FindTask(tasks, id); found {
+			outcome, err = query.Outcome(hist.Store, t)
+		}
 		return err
 	})
 	outcome.Uses = slices.DeleteFunc(outcome.Uses, func(use calls.Use) bool { return use.Reply == calls.ReplyID{} })
@@ -105,11 +112,12 @@ func (v *View) addItemCalls(s *history.StageRun, id string) {
 	if !view.UsesModel(s) {
 		return
 	}
-	outcome, known := v.outcomeOf(s, id), v.knownCalls()
+	outcome := v.outcomeOf(s, id)
 	keys := slices.Clone(outcome.Asked)
 	for _, use := range outcome.Uses {
 		keys = append(keys, use.Request)
 	}
+	known := v.callsWith(keys...)
 	var used []query.Call
 	var prompts []string
 	seen := map[store.Digest]bool{}

@@ -85,7 +85,7 @@ func (v *View) addResults(s *history.StageRun) {
 	const previewRows = 6
 	v.AddFigures(s)
 	for _, r := range view.ResultsOf(s) {
-		items := v.Items(r)
+		items := v.ItemsOnPage(r, 1, 2)
 		if r.Role == "figure" && len(items) <= 1 {
 			continue
 		}
@@ -100,7 +100,7 @@ func (v *View) addResults(s *history.StageRun) {
 			v.addValue(r, items[0])
 			continue
 		}
-		v.addFirstRows(r, v.preview(items, previewRows))
+		v.addFirstRows(r, v.preview(r, previewRows))
 		v.AddParagraph("note", view.Textf("%s. ", tally), v.TableLink(r, "Sort, filter and download"))
 	}
 }

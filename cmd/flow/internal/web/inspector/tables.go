@@ -12,7 +12,7 @@ import (
 	"github.com/flow/flow/cmd/flow/internal/console"
 	"github.com/flow/flow/cmd/flow/internal/web/view"
 	"github.com/flow/flow/engine/stage"
-	"github.com/flow/flow/internal/engine/item"
+	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/table"
 )
 
@@ -27,21 +27,27 @@ func (v *View) TablePage(name string) {
 	}
 	v.AddHeading(view.ShortName(r.FullName()), "", view.Phrase{Text: "Pipeline", URL: v.PageURL("pipeline")},
 		v.StageLink(r.Stage.Name))
-	items, download := v.Items(r), "downloads/"+name
-	size, selects := view.StoredSize(items), v.Query.Get("q")+v.Query.Get("sort") != ""
+	download := "downloads/" + name
+	size, selects := v.ResultSize(r), v.Query.Get("q")+v.Query.Get("sort") != ""
 	tooLarge := size > view.MaxTableBytes
 	switch {
 	case v.WithholdIfPrivate(r.Stage):
 	case v.InReport():
 		v.addReportTable(r)
-	case tooLarge && (selects || items[0].Ref.Type != stage.BytesType):
+	case tooLarge && (selects || v.ItemsOnPage(r, 1, 1)[0].Ref.Type != stage.BytesType):
 		v.AddParagraph("notice", view.Textf(
 			"At %s this result is too large to show, sort or filter here. An output block writes it to a file.",
 			humanize.Bytes(uint64(size))))
-	case (tooLarge || len(items) > manyItems) && !selects:
-		number, pages := view.PageNumber(v.Query.Get("page"), len(items), view.RowsPerPage)
-		shown := view.Paginate(items, number, view.RowsPerPage)
-		v.addTableTools(console.Count(len(items), "item"), download)
+	case !selects && !hasRowCalls(r) && v.TablePages(r) != nil:
+		decode := v.TablePages(r)
+		total := (len(decode)-1)*view.RowsPerPage + len(decode[len(decode)-1]().Rows)
+		number, pages := view.PageNumber(v.Query.Get("page"), total, view.RowsPerPage)
+		v.addTableTools(console.Count(total, "row"), download)
+		v.addTablePage(v.linkHeadings(v.itemGrid(r, decode[number-1]())), number, pages)
+	case (tooLarge || r.Items > manyItems) && !selects:
+		number, pages := view.PageNumber(v.Query.Get("page"), r.Items, view.RowsPerPage)
+		shown := v.ItemsOnPage(r, number, view.RowsPerPage)
+		v.addTableTools(console.Count(r.Items, "item"), download)
 		g := v.linkHeadings(v.itemGrid(r, v.StackItems(shown)))
 		v.addCallColumn(g, r, v.rowCalls(r, shown, len(g.Rows)))
 		v.addTablePage(g, number, pages)
@@ -141,12 +147,11 @@ func (v *View) addTablePage(g *view.Grid, number, pages int) {
 
 // addReportTable shows only the first rows, which site.js sorts and filters in the browser.
 func (v *View) addReportTable(r view.StageResult) {
-	items := v.Items(r)
-	rows := v.preview(items, view.ReportRows)
+	rows := v.preview(r, view.ReportRows)
 	rows = view.FirstRows(rows, min(view.ReportRows, max(20, view.ReportCells/max(1, len(rows.Columns)))))
 	tools := map[string]any{"Tally": "The first " + console.Count(len(rows.Rows),
 		"row") + "; the result is too large for the report to hold"}
-	if view.StoredSize(items) <= view.ReportDownloadBytes {
+	if v.ResultSize(r) <= view.ReportDownloadBytes {
 		// Each row repeats its item's labels, so a CSV can be many times larger than what is stored.
 		total := len(v.Table(r).Rows)
 		if total*len(rows.Columns) <= view.ReportDownloadCells {
@@ -164,12 +169,16 @@ func (v *View) addReportTable(r view.StageResult) {
 // addFirstRows shows the rows that preview returned.
 func (v *View) addFirstRows(r view.StageResult, rows *table.Table) {
 	g := v.itemGrid(r, rows)
-	v.addCallColumn(g, r, v.rowCalls(r, v.Items(r), len(g.Rows)))
+	v.addCallColumn(g, r, v.rowCalls(r, v.ItemsOnPage(r, 1, max(manyItems, len(g.Rows))), len(g.Rows)))
 	v.AddGrid(g)
 }
 
 // preview returns at most that many rows, and reads only as many of the first items as it needs.
-func (v *View) preview(items []item.Item, rows int) *table.Table {
+func (v *View) preview(r view.StageResult, rows int) *table.Table {
+	if decode := v.TablePages(r); decode != nil && rows <= view.RowsPerPage && r.Stage.Kind != history.Corpus {
+		return view.FirstRows(decode[0](), rows)
+	}
+	items := v.ItemsOnPage(r, 1, 4*rows)
 	for n := 1; ; n *= 4 {
 		first := items[:min(n, len(items))]
 		if len(first) > 0 && first[0].Ref.Type != stage.BytesType && view.StoredSize(first) > view.MaxTableBytes {
@@ -184,11 +193,11 @@ func (v *View) preview(items []item.Item, rows int) *table.Table {
 // itemGrid returns a grid of a collection's rows, in which each id links to its item.
 func (v *View) itemGrid(r view.StageResult, rows *table.Table) *view.Grid {
 	g := view.NewGrid(view.ShortName(r.FullName()), rows.Columns...)
-	items, c := v.Items(r), rows.Index(stage.IDLabel)
+	c := rows.Index(stage.IDLabel)
 	for i, row := range rows.Rows {
 		g.AddRow(row...)
 		if c >= 0 {
-			if it, found := item.Find(items, table.Format(row[c])); found {
+			if it, found := v.Item(r, table.Format(row[c])); found {
 				g.Rows[i][c].URL = v.ItemURL(r, it.ID)
 			}
 		}

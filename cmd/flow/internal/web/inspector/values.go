@@ -28,7 +28,7 @@ func (v *View) StoredFile(rest string) {
 		v.Fail(view.ErrNotFound)
 		return
 	}
-	data := v.Blob(it.Ref.Digest)
+	data := v.Bytes(it.Ref)
 	_, mediaType := view.DetectType(data)
 	v.File = &view.File{MediaType: mediaType, Write: func(w io.Writer) error {
 		_, err := w.Write(data)
@@ -55,7 +55,7 @@ func (v *View) addValue(r view.StageResult, it item.Item) {
 		}
 		return
 	}
-	data := v.Blob(it.Ref.Digest)
+	data := v.Bytes(it.Ref)
 	extension, mediaType := view.DetectType(data)
 	var indented bytes.Buffer
 	switch {

@@ -52,7 +52,7 @@ func (v *View) AddFigures(s *history.StageRun) {
 		if it.Ref.Size > MaxValueBytes {
 			continue
 		}
-		extension, _ := DetectType(v.Blob(it.Ref.Digest))
+		extension, _ := DetectType(v.Bytes(it.Ref))
 		f := Figure{Image: v.ValueURL(first, it.ID, extension),
 			Title: item.Name(Param(s, "title", ShortName(s.Name)), it.ID), RestsOn: v.DescribeMeasures(s, "")}
 		for _, r := range ResultsOf(s) {

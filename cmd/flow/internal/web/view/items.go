@@ -13,24 +13,18 @@ import (
 	"github.com/flow/flow/table"
 )
 
-// Items returns a collection's items, without placeholders.
-func (v *View) Items(r StageResult) []item.Item {
-	if r.Result == nil || r.Items == 0 {
-		return nil
-	}
-	return Cached(v, "items "+r.Digest.String(), func() (items []item.Item, _ int64) {
-		v.ReadHistory(func(hist *history.History) (err error) {
-			items, err = r.Load(hist.Store)
-			return err
-		})
-		return slices.DeleteFunc(items, func(it item.Item) bool { return it.State != item.Ready }), 200 * int64(len(items))
-	})
-}
-
 // OpenBlob implements item.Opener. It reads the whole blob now, because the store may close afterwards.
 func (v *View) OpenBlob(digest store.Digest) (io.ReadCloser, error) {
 	data := v.Blob(digest)
 	return io.NopCloser(bytes.NewReader(data)), v.Err
+}
+
+// Bytes returns the bytes of an item's value.
+func (v *View) Bytes(ref item.Ref) []byte {
+	if int64(len(ref.Inline)) == ref.Size {
+		return []byte(ref.Inline)
+	}
+	return v.Blob(ref.Digest)
 }
 
 // Blob returns the stored bytes with the digest.
@@ -47,7 +41,7 @@ const decodedSizeFactor = 8
 
 // ItemTable returns one item as a table. The table has no columns if the item is absent or holds bytes.
 func (v *View) ItemTable(r StageResult, id string) *table.Table {
-	it, found := item.Find(v.Items(r), id)
+	it, found := v.Item(r, id)
 	if !found || it.Ref.Type == stage.BytesType {
 		return table.New()
 	}
@@ -63,25 +57,25 @@ func (v *View) ItemTable(r StageResult, id string) *table.Table {
 
 // Columns returns the column names of a collection's first table, without decoding its rows.
 func (v *View) Columns(r StageResult) []string {
-	items := v.Items(r)
+	items := v.ItemsOnPage(r, 1, 1)
 	if len(items) == 0 {
 		return nil
 	} else if items[0].Ref.Type != stage.TableType {
 		return v.ItemTable(r, items[0].ID).Columns
 	}
 	return Cached(v, "columns "+items[0].Ref.Digest.String(), func() ([]string, int64) {
-		columns := table.DecodeColumns(v.Blob(items[0].Ref.Digest))
+		columns := table.DecodeColumns(v.Bytes(items[0].Ref))
 		return columns, 32 * int64(len(columns))
 	})
 }
 
 // ItemText returns an item's text, or "" if the item is absent or does not hold bytes.
 func (v *View) ItemText(r StageResult, id string) string {
-	it, found := item.Find(v.Items(r), id)
+	it, found := v.Item(r, id)
 	if !found || it.Ref.Type != stage.BytesType {
 		return ""
 	}
-	return strings.ToValidUTF8(string(v.Blob(it.Ref.Digest)), "\uFFFD")
+	return strings.ToValidUTF8(string(v.Bytes(it.Ref)), "\uFFFD")
 }
 
 // Table returns a whole collection as one table.
@@ -89,11 +83,8 @@ func (v *View) Table(r StageResult) *table.Table {
 	if r.Result == nil {
 		return table.New()
 	}
-	// A single table without an id or labels needs no extra columns, and a corpus's table is shown as it was read.
-	if items := v.Items(r); len(items) == 1 && items[0].Ref.Type == stage.TableType {
-		if it := items[0]; it.ID == "" && len(it.Labels) == 0 || r.Stage.Kind == history.Corpus {
-			return v.ItemTable(r, it.ID)
-		}
+	if items := v.open(r).List; len(items) == 1 && isBareTable(r, items[0]) {
+		return v.ItemTable(r, items[0].ID)
 	}
 	return Cached(v, "stacked "+r.Digest.String(), func() (*table.Table, int64) {
 		items := v.Items(r)
@@ -114,7 +105,7 @@ func (v *View) StackItems(items []item.Item) *table.Table {
 		}
 		cells := map[string]any{"bytes": it.Ref.Size}
 		if withTexts {
-			if data := v.Blob(it.Ref.Digest); isText(data) {
+			if data := v.Bytes(it.Ref); isText(data) {
 				cells["text"] = string(data)
 			}
 		}

@@ -68,13 +68,17 @@ func (v *View) TableLink(r StageResult, text string) Phrase {
 // ItemURL returns the URL of an item's page, or "" if a report has no page for the item.
 func (v *View) ItemURL(r StageResult, id string) string {
 	if v.InReport() {
-		items := v.Items(r)
-		if len(items) == 0 || len(items) > ReportItems || !UsesModel(r.Stage) && items[0].Ref.Type == stage.TableType ||
+		items := v.ItemsOnPage(r, 1, 1)
+		if len(items) == 0 || r.Items > ReportItems || !UsesModel(r.Stage) && items[0].Ref.Type == stage.TableType ||
 			v.IsPrivate(r.Stage) {
 			return ""
 		}
 	}
-	return v.PageURL("items", Slug(r.FullName()), Slug(id))
+	var query url.Values
+	if Slug(id) != id && v.open(r).Chunks != nil {
+		query = url.Values{"id": {id}} // The id cannot be read from its slug, and there are too many to try.
+	}
+	return v.URL("items/"+Slug(r.FullName())+"/"+Slug(id), true, query)
 }
 
 // ValueURL returns the URL of the stored bytes of an item.
@@ -116,5 +120,10 @@ func FindBySlug[T any](v *View, all []T, name func(T) string, wanted string) (fo
 
 // ItemBySlug returns the item with the wanted slug. If there is none, it fails the view.
 func (v *View) ItemBySlug(r StageResult, wanted string) (item.Item, bool) {
+	for _, id := range []string{wanted, v.Query.Get("id")} {
+		if it, found := v.Item(r, id); found && Slug(id) == wanted {
+			return it, true
+		}
+	}
 	return FindBySlug(v, v.Items(r), func(it item.Item) string { return it.ID }, wanted)
 }

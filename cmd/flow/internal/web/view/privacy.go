@@ -34,7 +34,7 @@ func (v *View) containsRaterIDs(s *history.StageRun) bool {
 		removeIDs := strings.NewReplacer(pairs...)
 		for _, r := range ResultsOf(s) {
 			for _, it := range v.Items(r) {
-				if text := fmt.Sprint(it.ID, it.Labels, string(v.Blob(it.Ref.Digest))); removeIDs.Replace(text) != text {
+				if text := fmt.Sprint(it.ID, it.Labels, string(v.Bytes(it.Ref))); removeIDs.Replace(text) != text {
 					return true, 0
 				}
 			}

@@ -6,73 +6,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/flow/flow/internal/chunk"
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/task"
 	"github.com/flow/flow/table"
 )
 
-// runPerItem starts a task for each id as soon as its items have arrived.
-func (r *runner) runPerItem(ctx context.Context) error {
-	whole, err := r.wholeInputs()
-	if err != nil {
-		return err
-	}
-	joined := r.newJoiner()
-	if r.Selection != nil {
-		r.announceSizes()
-		return r.runSelected(ctx, joined, whole)
-	}
-	for {
-		_, _, r.expected = r.inputs[joined.inputs[0]].state()
-		r.reserve(r.expected)
-		r.announceSizes()
-		done, err := joined.advance(func(row row) { r.startRow(ctx, joined, row, whole, true) })
-		if done {
-			return err
-		}
-		r.collect(ctx)
-		<-r.wake
-	}
-}
-
-// runSelected reads all rows, lets the selection choose among them, and starts their tasks.
-func (r *runner) runSelected(ctx context.Context, joined *joiner, whole sharedInputs) error {
-	var rows []row
-	var candidates []string
-	_, err := joined.advance(func(row row) {
-		rows = append(rows, row)
-		if state, _ := row.state(); state <= item.Pending {
-			candidates = append(candidates, row.lead().ID)
-		}
-	})
-	chosen := r.Selection.choose(candidates)
-	r.expected = len(rows)
-	for _, row := range rows {
-		r.startRow(ctx, joined, row, whole, chosen[row.lead().ID])
-	}
-	return err
-}
-
-// startRow starts the task for one row, or records it as blocked if an input is a placeholder.
-func (r *runner) startRow(ctx context.Context, joined *joiner, row row, whole sharedInputs, selected bool) {
-	lead := row.lead()
-	if lead.State == item.Ready && r.reuseItem(lead) {
-		return
-	}
-	t := &pendingTask{id: lead.ID, labels: lead.Labels}
-	state, many := row.state()
-	state = max(state, whole.state)
-	if state != item.Ready {
-		t.many = many
-		r.recordBlocked(t, state)
-		return
-	}
-	t.work = &task.Task{Stage: r.stage, ID: lead.ID, Inputs: slices.Clone(whole.inputs), Missing: whole.missing}
-	for column, cell := range row {
-		t.work.Inputs[joined.inputs[column]].Items = cell
-	}
-	r.start(ctx, t, selected)
-}
+// This file runs a stage that gathers items.
 
 // A group is the rows of one gathering task.
 type group struct {
@@ -86,12 +26,15 @@ func (r *runner) runGathering(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	joined := r.newJoiner()
-	var rows []row
-	if _, err := joined.advance(func(row row) { rows = append(rows, row) }); err != nil {
+	p := r.newPart()
+	defer r.release(p)
+	if r.gatherChunks(ctx, p, whole) {
+		return nil
+	}
+	rows, err := r.allRows()
+	if err != nil {
 		return err
 	}
-	rows = inOrder(rows, func(r *row) string { return r.lead().ID })
 	groups, ungrouped, err := r.group(rows)
 	if err != nil {
 		return err
@@ -101,6 +44,7 @@ func (r *runner) runGathering(ctx context.Context) error {
 	for _, id := range slices.SortedFunc(maps.Keys(groups), table.Natural) {
 		g := groups[id]
 		t := &pendingTask{id: id, labels: r.groupLabels(id, g)}
+		p.add(t)
 		if state := max(g.state, ungrouped.state, whole.state); state != item.Ready {
 			r.recordBlocked(t, state)
 			continue
@@ -108,8 +52,10 @@ func (r *runner) runGathering(ctx context.Context) error {
 		t.work = &task.Task{
 			Stage: r.stage, ID: id, Inputs: slices.Clone(whole.inputs),
 			Missing: g.missing + ungrouped.missing + whole.missing,
+			// Storing a long outcome and its values would take longer than running the task again.
+			Unstored: r.isCheap() && len(rows) >= chunk.Large,
 		}
-		for column, input := range joined.inputs {
+		for column, input := range r.joined {
 			items := make([]item.Item, 0, len(g.rows))
 			for _, row := range g.rows {
 				items = append(items, row[column]...)
@@ -119,9 +65,42 @@ func (r *runner) runGathering(ctx context.Context) error {
 		r.start(ctx, t, selected)
 	}
 	if ungrouped.state != item.Ready {
-		r.recordBlocked(&pendingTask{many: true}, ungrouped.state)
+		t := &pendingTask{many: true}
+		p.add(t)
+		r.recordBlocked(t, ungrouped.state)
 	}
 	return nil
+}
+
+// allRows joins all items of the joined inputs, in id order.
+func (r *runner) allRows() (rows []row, err error) {
+	columns := make([][]item.Item, len(r.joined))
+	for column, input := range r.joined {
+		if columns[column], err = r.inputs[input].load(r.Store); err != nil {
+			return nil, err
+		}
+	}
+	joined := r.newJoiner()
+	joined.join(columns, func(row row) { rows = append(rows, row) })
+	return inOrder(rows, func(r *row) string { return r.lead().ID }), joined.mismatch()
+}
+
+// gatherChunks starts the one task of a chunk.Gatherer without a look at its items, if it can.
+func (r *runner) gatherChunks(ctx context.Context, p *part, whole sharedInputs) bool {
+	if _, ok := r.node.Stage.(chunk.Gatherer); !ok || r.node.GroupBy != "" || len(r.joined) != 1 || r.isBatched() {
+		return false
+	}
+	input := r.inputs[r.joined[0]]
+	items, _ := input.items() // allRows reports the error
+	if items.Chunks == nil || input.result.Placeholders > 0 || whole.state != item.Ready {
+		return false
+	}
+	t := &pendingTask{work: &task.Task{Stage: r.stage, Inputs: slices.Clone(whole.inputs), Missing: whole.missing}}
+	t.work.Inputs[r.joined[0]] = task.ChunkedInput(items.Chunks)
+	p.add(t)
+	r.expected = 1
+	r.start(ctx, t, r.Selection.gathers(r.node))
+	return true
 }
 
 // group groups rows by the stage's group_by label. A placeholder that lacks the label may belong to any group, and is
