@@ -28,6 +28,8 @@ var benchmarks = []benchmark{
 	{"dvc", "words.hcl on 100 files, beside DVC", besideDVC},
 	{"shapes", "shapes.hcl on the 92 stories", shapes},
 	{"scale", "from 10,000 to 100,000 items", scale},
+	{"tables", "a million rows, beside pandas and DuckDB", tables},
+	{"prompts", "a million rows with replayed prompts, and their pages", tablePrompts},
 	{"stream", "a 1 GB item through exec", stream},
 	{"worker", "10,000 items through a worker", worker},
 	{"age", "the 500th run on a store, beside the 5th", age},

@@ -120,24 +120,25 @@ func (s *runner) longestStory() (id string, _ error) {
 
 // timePage returns the median cost of a first request after the server starts, and the median time of later ones.
 func (s *runner) timePage(path, wantText string) (first cost, later time.Duration, _ error) {
+	pipeline := filepath.Join(s.dir, "pages.hcl")
 	firsts, err := compare(s.repeats, func() (cost, error) {
-		_, startupCPU, startErr := s.request(path, wantText, 0)
-		times, cpu, err := s.request(path, wantText, 1)
+		_, startupCPU, startErr := s.request(pipeline, path, wantText, 0)
+		times, cpu, err := s.request(pipeline, path, wantText, 1)
 		return cost{wall: times[0], cpu: cpu - startupCPU}, cmp.Or(startErr, err)
 	})
 	if err != nil {
 		return cost{}, 0, err
 	}
-	times, _, err := s.request(path, wantText, 1+s.repeats)
+	times, _, err := s.request(pipeline, path, wantText, 1+s.repeats)
 	return firsts[0], median(times[1:]), err
 }
 
 // request starts a server, and requests one page n times. It pauses between requests so that the server closes the
 // store, as it would between a reader's clicks.
-func (s *runner) request(path, wantText string, n int) (times []time.Duration, cpu time.Duration, _ error) {
+func (s *runner) request(pipeline, path, wantText string, n int) (times []time.Duration, cpu time.Duration, _ error) {
 	times = make([]time.Duration, n)
-	cmd := exec.CommandContext(s.ctx, s.flow, "serve", "pages.hcl", "--json", "--addr", "127.0.0.1:0")
-	cmd.Dir = s.dir
+	cmd := exec.CommandContext(s.ctx, s.flow, "serve", filepath.Base(pipeline), "--json", "--addr", "127.0.0.1:0")
+	cmd.Dir = filepath.Dir(pipeline)
 	cmd.Env = append(cmd.Environ(), "FLOW_STORE=", "FLOW_TOKEN=")
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {

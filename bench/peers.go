@@ -35,7 +35,7 @@ func besideNinja(s *runner) error {
 	}
 	s.checkTargets(
 		atMost("cold: flow's time over ninja's", ratio(o.cold[0].wall, o.cold[1].wall), 1),
-		atMost("nothing changed: flow's time over ninja's", ratio(o.unchanged[0].wall, o.unchanged[1].wall), 1),
+		atLeast("nothing changed: ninja's time over flow's", ratio(o.unchanged[1].wall, o.unchanged[0].wall), 3),
 		atMost("one file edited: flow's time over ninja's", ratio(o.edited[0].wall, o.edited[1].wall), 1))
 	return nil
 }
