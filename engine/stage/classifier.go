@@ -11,6 +11,9 @@ type Classifier interface {
 	Classify(texts ...string) ([][]float32, error)
 	// Entities returns the entities of each text in order, if the head is TokenLabels.
 	Entities(texts ...string) ([][]Entity, error)
+	// Reject is for a model that cannot do the stage's job for any item. It returns an error for Run to return, which
+	// stops the run and gives the reason once.
+	Reject(reason error) error
 }
 
 // A Head is the sort of answer that a Classifier was trained to give.

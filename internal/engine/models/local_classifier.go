@@ -32,6 +32,8 @@ type classifier struct {
 func (c classifier) Head() stage.Head { return stage.Head(c.opened.Head) }
 func (c classifier) Labels() []string { return c.opened.Labels }
 
+func (c classifier) Reject(reason error) error { return c.model.halt(reason) }
+
 func (c classifier) load() error {
 	if err := c.opened.Load(c.session.ctx, c.session.Task); err != nil {
 		return c.session.haltOnLocalError(c.model, err)

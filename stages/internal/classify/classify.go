@@ -87,8 +87,8 @@ func (c *Classify) Run(_ context.Context, t stage.Task) error {
 		return err
 	}
 	if c.Characters && !findsPersons(model) {
-		return fmt.Errorf("characters needs a model that finds persons, such as dslim/bert-base-NER, and this one has the labels %s",
-			strings.Join(model.Labels(), ", "))
+		return model.Reject(fmt.Errorf("characters = true needs a model that finds persons, such as "+
+			"dslim/bert-base-NER, and this one has the labels %s", strings.Join(model.Labels(), ", ")))
 	}
 	if model.Head() != stage.TokenLabels {
 		return c.labelTexts(t, model, item, rows, texts)
@@ -120,7 +120,7 @@ var entityColumns = []string{"entity", labelColumn, "probability", "char_start",
 func (c *Classify) labelTexts(t stage.Task, model stage.Classifier, item stage.Item, rows *stage.Table, texts []string) error {
 	columns, err := textColumns(model)
 	if err != nil {
-		return err
+		return model.Reject(err)
 	}
 	outputs, err := model.Classify(texts...)
 	if err != nil {

@@ -20,6 +20,8 @@ type scripted struct {
 func (s scripted) Head() stage.Head { return s.head }
 func (s scripted) Labels() []string { return s.labels }
 
+func (s scripted) Reject(reason error) error { return reason }
+
 func (s scripted) Classify(texts ...string) ([][]float32, error) {
 	outputs := make([][]float32, len(texts))
 	for i, text := range texts {
