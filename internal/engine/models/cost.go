@@ -24,9 +24,13 @@ func (m *model) withCacheWrites(usage llm.Usage) llm.Usage {
 	return usage
 }
 
-// cost prices some tokens. The model block's prices are per million, and the result is nil if it has none.
+// cost prices some tokens. The model block's prices are per million. If it has none, the result is nil, or 0 for a
+// model on the user's own computer.
 func (m *model) cost(usage llm.Usage) *float64 {
 	in, out := m.config.InputPrice, m.config.OutputPrice
+	if in == nil && out == nil && m.can.LocalServer {
+		return new(0.0)
+	}
 	if in == nil || (out == nil && usage.OutputTokens > 0) {
 		return nil
 	}
