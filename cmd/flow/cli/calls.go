@@ -208,7 +208,7 @@ func (a *app) listCalls(entries []query.Call, latest int) error {
 		a.out.Printf("%s", a.out.Paint(console.Dim, "("+console.Number(earlier)+" earlier; `flow calls list` has all)"))
 	}
 	for _, e := range listed {
-		text := query.ReplyText(e.Answer)
+		text := listedReply(e)
 		if e.State != calls.Current {
 			text = "[" + string(e.State) + "] " + text
 		}
@@ -226,6 +226,17 @@ func (a *app) listCalls(entries []query.Call, latest int) error {
 	}
 	a.out.Printf("\n%s in all; the cost is %s.", console.Count(len(entries), "call"), document.sum.FormatCost())
 	return nil
+}
+
+// listedReply returns the likeliest choice of a reply that is read by its probabilities, since its own text is only
+// the first token of an answer. For any other reply it returns the text.
+func listedReply(e query.Call) string {
+	p := e.Answer.Probabilities
+	if len(p) == 0 || e.Request == nil || e.Request.Chat == nil || len(e.Request.Chat.Choices) != len(p) {
+		return query.ReplyText(e.Answer)
+	}
+	best := slices.Index(p, slices.Max(p))
+	return fmt.Sprintf("%s (p = %.3f)", e.Request.Chat.Choices[best], p[best])
 }
 
 func (a *app) showCalls(entries []query.Call) error {
