@@ -26,6 +26,9 @@ variable "out" {
 locals {
   raters  = { for name, measure in var.measures : name => measure.input }
   columns = { for name, measure in var.measures : name => measure.column }
+
+  # Every text's mean position is about a half, so a correlation with it would be noise.
+  with_means = [for name, column in local.columns : name if column != "position"]
 }
 
 stage "agree" "measures" {
@@ -60,6 +63,7 @@ stage "plot" "measures" {
   for_each = { within = "within a text (mean)", pooled = "of z-scores, pooled", means = "of the texts' means" }
 
   input        = table.present["measures"]
+  where        = each.key == "means" ? { a = local.with_means, b = local.with_means } : null
   type         = "heatmap"
   x            = "a"
   y            = "b"
