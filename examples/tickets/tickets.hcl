@@ -1,11 +1,8 @@
 # Sorts customers' messages with a language model, and scores it. docs/labelling.md walks through this file.
 
-variable "base_url" {
-  default = "http://127.0.0.1:8080/v1"
-}
-
 variable "model" {
-  description = "The name under which the server knows the model. It tells one model's replies from another's."
+  description = "A model on Hugging Face, which flow downloads and runs on this computer."
+  default     = "HuggingFaceTB/SmolLM2-360M-Instruct"
 }
 
 corpus "tickets" {
@@ -20,9 +17,8 @@ corpus "gold" {
 }
 
 model "sorter" {
-  provider = "openai"
+  provider = "llama"
   name     = var.model
-  base_url = var.base_url
 }
 
 stage "prompt" "team" {
