@@ -16,12 +16,15 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/flow/flow/internal/engine/audit"
+	"github.com/flow/flow/store"
 )
 
 func init() {
 	maps.Copy(commands, map[string]func(*testscript.TestScript, bool, []string){
 		"ran": ran, "verdict": verdict, "json": jsonAt, "status": status, "replace": replace,
-		"append": appendLine, "copydir": copyDir, "stories": stories, "await": await,
+		"append": appendLine, "copydir": copyDir, "stories": stories, "await": await, "repin": repin,
 	})
 }
 
@@ -134,6 +137,13 @@ func replace(ts *testscript.TestScript, neg bool, args []string) {
 		ts.Fatalf("%s does not hold %q", args[0], old)
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, escapes.Replace(args[2]))), 0o666))
+}
+
+// repin edits a lock so that it pins the bytes of one file in place of another's.
+func repin(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 3, "repin LOCK OLD-FILE NEW-FILE")
+	pin := func(name string) string { return audit.PinOf(store.Sum([]byte(ts.ReadFile(name)))).String() }
+	replace(ts, false, []string{args[0], pin(args[1]), pin(args[2])})
 }
 
 func appendLine(ts *testscript.TestScript, neg bool, args []string) {

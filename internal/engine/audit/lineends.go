@@ -31,6 +31,11 @@ func (d DiskFile) differsInLineEnds(pinned Pin) bool {
 	return slices.ContainsFunc(LineEndDigests(d.Value), func(digest store.Digest) bool { return PinOf(digest) == pinned })
 }
 
+// isLocked reports whether the file is the pinned one, apart from its line ends.
+func (d DiskFile) isLocked(pinned Pin) bool {
+	return d.Exists && (d.Digest == pinned || d.differsInLineEnds(pinned))
+}
+
 // NoteLineEnds adds a likely cause to the first failure if the lock has Windows line ends. flow never writes those, so
 // git has converted the clone, and with it any script or text that is read byte for byte.
 func (r *Report) NoteLineEnds(lockFile string) {

@@ -93,7 +93,7 @@ func (c *comparer) compareFiles(
 	for _, it := range changed {
 		verdict := Differs
 		if disk := c.OnDisk(o, it.ID); it.Change == Changed {
-			if !disk.Exists || disk.Digest != it.was.Digest && !disk.differsInLineEnds(it.was.Digest) {
+			if !disk.isLocked(it.was.Digest) {
 				unseen = true // The locked file is not on disk, and the lock has only its digest.
 				continue
 			}
@@ -126,11 +126,15 @@ func (c *comparer) checkDisk(f *Finding, o *history.Output, was, now *LockedOutp
 		disk := c.OnDisk(o, pinned.ID)
 		absent = absent && !disk.Exists
 		fresh := recomputed[pinned.ID]
-		if !disk.Exists || disk.Digest == pinned.Digest || fresh != nil && disk.Digest == fresh.Digest {
+		if !disk.Exists || fresh != nil && disk.Digest == fresh.Digest {
 			continue
 		}
-		if disk.differsInLineEnds(pinned.Digest) {
-			note = "the file on disk differs only in its line ends, which git may change in a clone"
+		// If the lock has a content digest, the recomputed file passes by that, so the file on disk must have it too.
+		// Otherwise a lock could pair the bytes of an edited file with the content of the true one.
+		if pinned.Content == nil && disk.isLocked(pinned.Digest) {
+			if disk.Digest != pinned.Digest {
+				note = "the file on disk differs only in its line ends, which git may change in a clone"
+			}
 			continue
 		}
 		if same, _ := c.holdsSame(&pinned, disk.Value); same {

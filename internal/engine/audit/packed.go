@@ -37,14 +37,10 @@ func contentOf(file stage.Value) *Pin {
 	return nil
 }
 
-// lockedContent returns what a locked item holds, or nil. A version 1 lock does not say, but the file that it pins may
-// be in the store, or on disk as an output.
-func (c *comparer) lockedContent(was *LockedItem) *Pin {
-	if was.Content != nil {
-		return was.Content
-	}
+// findLockedFile looks for the file that a locked item pins, in the store and among the outputs on disk.
+func (c *comparer) findLockedFile(was *LockedItem) (stage.Value, bool) {
 	if value, found := c.Baseline.value(&LockedResult{Type: stage.BytesType}, was); found {
-		return contentOf(value)
+		return value, true
 	}
 	if c.outputFiles == nil {
 		c.outputFiles = map[Pin][]func() DiskFile{}
@@ -56,22 +52,28 @@ func (c *comparer) lockedContent(was *LockedItem) *Pin {
 		}
 	}
 	for _, onDisk := range c.outputFiles[was.Digest] {
-		if disk := onDisk(); disk.Exists && disk.Digest == was.Digest {
-			return contentOf(disk.Value)
+		if disk := onDisk(); disk.isLocked(was.Digest) {
+			return disk.Value, true
 		}
 	}
-	return nil
+	return stage.Value{}, false
 }
 
-// holdsSame reports whether a file holds what a locked one did. unknown means that the file is compressed, and that a
-// version 1 lock has only the bytes to compare it with.
+// holdsSame reports whether a compressed file holds what a locked one did. unknown means that nothing says what that
+// was: a version 1 lock has no content digests, and the file that it pins was not found.
 func (c *comparer) holdsSame(was *LockedItem, file stage.Value) (same, unknown bool) {
-	now := contentOf(file)
+	now, locked := contentOf(file), was.Content
 	if now == nil {
 		return false, false
 	}
-	locked := c.lockedContent(was)
-	return locked != nil && *locked == *now, locked == nil && c.Baseline.Format == 1
+	if locked == nil {
+		lockedFile, found := c.findLockedFile(was)
+		if !found {
+			return false, c.Baseline.Format == 1
+		}
+		locked = contentOf(lockedFile)
+	}
+	return locked != nil && *locked == *now, false
 }
 
 // dropRepacked removes the differences, from the index from on, in which a file holds the same in other bytes. It
