@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A service is a company that hosts models.
@@ -28,6 +29,11 @@ func KeyIssuer(variable string, address *url.URL) (known, isOwn bool) {
 	i := slices.IndexFunc(services, func(s service) bool { return strings.Contains(strings.ToUpper(variable), s.word) })
 	if i < 0 {
 		return false, false
+	}
+	// A letter such as İ has an ASCII lower case, but names another domain. After a % in an IPv6 address, any name may
+	// follow.
+	if strings.ContainsFunc(address.Hostname(), func(r rune) bool { return r > unicode.MaxASCII || r == '%' }) {
+		return true, false
 	}
 	host := "." + strings.ToLower(address.Hostname())
 	inDomain := slices.ContainsFunc(services[i].domains, func(domain string) bool {

@@ -27,8 +27,9 @@ type KeyRoute struct {
 }
 
 func newKeyRoute(variable string, address *url.URL) KeyRoute {
-	// Quoting in ASCII shows up a letter from another alphabet that looks like a Latin one.
-	origin := fmt.Sprintf("%+q", address.Scheme+"://"+strings.ToLower(address.Host))
+	// Quoting in ASCII shows up a letter from another alphabet that looks like a Latin one. It comes first, since the
+	// lower case of İ is i.
+	origin := strings.ToLower(fmt.Sprintf("%+q", address.Scheme+"://"+address.Host))
 	return KeyRoute{variable, strings.Trim(origin, `"`)}
 }
 
@@ -50,7 +51,8 @@ func (r KeyRoute) isAgreed() bool {
 	return slices.ContainsFunc(strings.Fields(list), func(entry string) bool {
 		variable, server, _ := strings.Cut(entry, "=")
 		address, err := url.Parse(server)
-		return err == nil && newKeyRoute(variable, address) == r
+		// A host that was saved with escapes does not parse, so it is compared as it is written.
+		return entry == r.String() || err == nil && newKeyRoute(variable, address) == r
 	})
 }
 

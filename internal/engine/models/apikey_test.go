@@ -3,6 +3,7 @@ package models
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -39,6 +40,8 @@ func TestWhereAKeyGoes(t *testing.T) {
 		{"openai", "https://lab.example/v1", "", "withheld"},
 		{"openai", "https://api.openai.com.example/v1", "", "withheld"},
 		{"openai", "https://api.openai.com@lab.example/v1", "", "withheld"},
+		{"openai", "https://api.openaİ.com/v1", "", "withheld"},
+		{"openai", "https://[2001:db8::1%25.api.openai.com]/v1", "", "withheld"},
 		{"anthropic", "https://lab.example", "", "withheld"},
 
 		{"openai", "https://lab.example/v1", "OPENAI_API_KEY", "asked"},
@@ -65,6 +68,21 @@ func TestWhereAKeyGoes(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestConsentHoldsForOneSpellingOfAHost(t *testing.T) {
+	withoutConsent(t)
+	route := func(host string) KeyRoute { return newKeyRoute("LAB_KEY", &url.URL{Scheme: "https", Host: host}) }
+	for _, host := range []string{"uni.example", "münchen.example"} {
+		if _, err := route(host).Remember(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for host, want := range map[string]bool{"UNI.example": true, "münchen.example": true, "unİ.example": false} {
+		if got := route(host).isAgreed(); got != want {
+			t.Errorf("%s: agreed is %v", host, got)
 		}
 	}
 }
