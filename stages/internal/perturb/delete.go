@@ -85,6 +85,9 @@ func (s *source) deleteWords(randomness) (version, error) {
 	if v.count == 0 {
 		return version{}, unchanged("no listed words")
 	}
+	if !slices.ContainsFunc(v.passages, text.HasLetters) {
+		return version{}, unchanged("only listed words") // A rater would fail on a text with no words.
+	}
 	return v, nil
 }
 

@@ -112,7 +112,8 @@ func TestRenamingIsConsistentAndChangesOnlyPersons(t *testing.T) {
 
 func TestAMethodThatCannotChangeATextGivesNoVersion(t *testing.T) {
 	for story, want := range map[string][]any{
-		"Rain.": {"too short", "too short", "no scenes", "too short", "no listed words", "no names"},
+		"Rain.":   {"too short", "too short", "no scenes", "too short", "no listed words", "no names"},
+		"Murder!": {"too short", "too short", "no scenes", "too short", "only listed words", "no names"},
 		"Und dann ist der Mann mit dem Hund in die Stadt gegangen, aber es war nicht so kalt wie im Winter.": {
 			"changed", "too short", "no scenes", "too short", "not English", "not English"},
 	} {
