@@ -18,7 +18,8 @@ import (
 // SignatureSize is how many of a file's first bytes Known needs.
 const SignatureSize = 4
 
-func reader(start []byte) func(*hash, []byte) error {
+// hasherFor returns the function that hashes the content of a file that starts with these bytes, or nil.
+func hasherFor(start []byte) func(*hash, []byte) error {
 	switch string(start[:min(len(start), SignatureSize)]) {
 	case "\x89PNG":
 		return addPNG
@@ -33,24 +34,24 @@ func reader(start []byte) func(*hash, []byte) error {
 }
 
 // Known reports whether a file that starts with these bytes may have a Digest.
-func Known(start []byte) bool { return reader(start) != nil }
+func Known(start []byte) bool { return hasherFor(start) != nil }
 
 // Digest returns the digest of what a PNG, Parquet, xlsx or other zip file holds, or a PDF that flow wrote. It
 // reports false for any other file, and for a damaged one.
 func Digest(file []byte) (digest [32]byte, ok bool) {
-	read := reader(file)
-	if read == nil {
+	addContent := hasherFor(file)
+	if addContent == nil {
 		return digest, false
 	}
 	h := &hash{hasher: blake3.New()}
 	h.add(file[:SignatureSize])
-	if err := read(h, file); err != nil {
+	if err := addContent(h, file); err != nil {
 		return digest, false
 	}
 	return [32]byte(h.hasher.Sum(nil)), true
 }
 
-// A hash takes a sequence of fields. Each follows its length, so that two cannot run together.
+// A hash digests a sequence of fields. Each is preceded by its length, so that two cannot run together.
 type hash struct {
 	hasher *blake3.Hasher
 	length [8]byte

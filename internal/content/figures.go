@@ -18,19 +18,19 @@ const maxPixels = 64 << 20
 
 var errLayout = errors.New("the file is not laid out as expected")
 
-// addPNG adds the pixels, and the chunks that say how to show them. Texts and times, in which a library signs its
-// work, are left out.
+// addPNG adds the pixels, and the chunks that say how to show them. It leaves out comments and dates, where a
+// library writes its own name.
 func addPNG(h *hash, file []byte) error {
 	size, err := png.DecodeConfig(bytes.NewReader(file))
 	if err != nil || int64(size.Width)*int64(size.Height) > maxPixels {
 		return errors.Join(err, unpack.ErrTooLarge)
 	}
-	const signature, frame = 8, 12 // A chunk's frame is its length, its kind and its checksum.
-	for rest := file[signature:]; len(rest) > 0; {
-		if len(rest) < frame || int64(binary.BigEndian.Uint32(rest)) > int64(len(rest)-frame) {
+	const signatureSize, chunkOverhead = 8, 12 // Beside its data, a chunk has a length, a type and a checksum.
+	for rest := file[signatureSize:]; len(rest) > 0; {
+		if len(rest) < chunkOverhead || int64(binary.BigEndian.Uint32(rest)) > int64(len(rest)-chunkOverhead) {
 			return errLayout
 		}
-		chunk := rest[:frame+binary.BigEndian.Uint32(rest)]
+		chunk := rest[:chunkOverhead+binary.BigEndian.Uint32(rest)]
 		switch string(chunk[4:8]) {
 		case "IDAT", "tEXt", "iTXt", "zTXt", "tIME":
 		default:
@@ -69,7 +69,7 @@ func addPDF(h *hash, file []byte) error {
 		return errLayout
 	}
 	var index []byte
-	objects, left := 0, unpack.Limit(len(file))
+	objects, bytesLeft := 0, unpack.Limit(len(file))
 	for !bytes.HasPrefix(rest, []byte("xref\n")) {
 		objects++
 		index = fmt.Appendf(index, "%010d 00000 n \n", len(file)-len(rest))
@@ -79,10 +79,10 @@ func addPDF(h *hash, file []byte) error {
 		if after, isStream := bytes.CutPrefix(rest, []byte("<</Filter/FlateDecode/Length ")); isStream {
 			var size int64
 			var err error
-			if rest, size, err = addPDFStream(h, after, left); err != nil {
+			if rest, size, err = addPDFStream(h, after, bytesLeft); err != nil {
 				return err
 			}
-			left -= size
+			bytesLeft -= size
 		}
 		var object []byte
 		object, rest, _ = bytes.Cut(rest, []byte("\nendobj\n"))

@@ -14,7 +14,8 @@ import (
 
 const workbookPart = "xl/workbook.xml"
 
-// A workbook holds what an xlsx file's sheets share. Each of four parts of the file fills some of its fields.
+// A workbook holds what an xlsx file's sheets share. It is decoded from four files in the zip: the workbook, its
+// relations, its shared strings and its styles.
 type workbook struct {
 	Sheets []struct {
 		Name     string `xml:"name,attr"`
@@ -44,7 +45,7 @@ type richText struct {
 func (t richText) String() string { return t.Text + strings.Join(t.Runs, "") }
 
 type cell struct {
-	Place   string   `xml:"r,attr"`
+	Address string   `xml:"r,attr"`
 	Type    string   `xml:"t,attr"`
 	Style   int      `xml:"s,attr"`
 	Value   string   `xml:"v"`
@@ -139,7 +140,7 @@ func (b *workbook) addSheet(h *hash, sheet *xml.Decoder, formats map[int]string)
 				return err
 			}
 			if kind, value := b.valueOf(c); value != "" || c.Formula != "" {
-				h.text(name, c.Place, kind, value, c.Formula, formats[c.Style])
+				h.text(name, c.Address, kind, value, c.Formula, formats[c.Style])
 			}
 		case "row", "col":
 			if hidden, _ := strconv.ParseBool(attribute("hidden")); hidden {

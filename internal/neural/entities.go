@@ -38,8 +38,8 @@ func (m *Classifier) Entities(ctx context.Context, work Work, texts []string) ([
 		return nil, errors.New("the model labels whole texts, not tokens")
 	}
 	type window struct {
-		text int
-		kept span // within the sequence
+		text int  // It is the index of the text.
+		kept span // It is the part of the sequence whose labels are used. The rest is context.
 	}
 	var windows []window
 	var sequences [][]int32
@@ -49,7 +49,7 @@ func (m *Classifier) Entities(ctx context.Context, work Work, texts []string) ([
 		room, margin := m.maxTextTokens(), 0
 		if len(tokens[i]) > room {
 			room = min(room, longTextTokens)
-			margin = room / 16
+			margin = room / 16 // the tokens of context on each side
 		}
 		for _, kept := range divide(tokens[i], room-2*margin) {
 			read := widen(tokens[i], kept, margin)
@@ -138,18 +138,18 @@ func joinWords(words []taggedWord) []Entity {
 			count = 0
 			continue
 		}
-		place, kind := "I", w.label
+		prefix, kind := "I", w.label
 		if len(kind) > 2 && kind[1] == '-' && strings.Contains("BIELSU", kind[:1]) {
-			place, kind = kind[:1], kind[2:]
+			prefix, kind = kind[:1], kind[2:]
 		}
-		if count == 0 || strings.Contains("BSU", place) || kind != entities[len(entities)-1].Type {
+		if count == 0 || strings.Contains("BSU", prefix) || kind != entities[len(entities)-1].Type {
 			entities = append(entities, Entity{Type: kind, Start: w.from})
 			count, total = 0, 0
 		}
 		count, total = count+1, total+float64(w.probability)
 		open := &entities[len(entities)-1]
 		open.End, open.Probability = w.to, float32(total/float64(count))
-		if strings.Contains("ELSU", place) {
+		if strings.Contains("ELSU", prefix) {
 			count = 0
 		}
 	}

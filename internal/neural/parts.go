@@ -29,13 +29,13 @@ func (m *bert) parts(text string) [][]int32 {
 	return parts
 }
 
-// divide splits tokens between words, into spans of about equal length that each hold at most room tokens.
-func divide(tokens []token.Token, room int) []span {
+// divide splits tokens between words, into spans of about equal length that each hold at most limit tokens.
+func divide(tokens []token.Token, limit int) []span {
 	var spans []span
 	for from := 0; from < len(tokens) || spans == nil; {
 		length := len(tokens) - from
-		if length > room {
-			length = betweenWords(tokens[from:], ceilDiv(length, ceilDiv(length, room)))
+		if length > limit {
+			length = wordStart(tokens[from:], ceilDiv(length, ceilDiv(length, limit)))
 		}
 		spans = append(spans, span{from, from + length})
 		from += length
@@ -43,8 +43,8 @@ func divide(tokens []token.Token, room int) []span {
 	return spans
 }
 
-// betweenWords moves a cut back to the start of its word, unless that is the start of the text.
-func betweenWords(tokens []token.Token, at int) int {
+// wordStart moves a cut back to the start of its word, unless that is the start of the text.
+func wordStart(tokens []token.Token, at int) int {
 	for cut := at; cut > 0; cut-- {
 		if !tokens[cut].Continues {
 			return cut
@@ -56,9 +56,9 @@ func betweenWords(tokens []token.Token, at int) int {
 // divideAll returns the parts of all the texts, and which of them belong to each text.
 func divideAll(texts []string, partsOf func(text string) [][]int32) (parts [][]int32, partsOfText []span) {
 	for _, text := range texts {
-		own := partsOf(text)
-		partsOfText = append(partsOfText, span{len(parts), len(parts) + len(own)})
-		parts = append(parts, own...)
+		textParts := partsOf(text)
+		partsOfText = append(partsOfText, span{len(parts), len(parts) + len(textParts)})
+		parts = append(parts, textParts...)
 	}
 	return parts, partsOfText
 }

@@ -9,13 +9,13 @@ import (
 
 // A service is a company that hosts models.
 type service struct {
-	// word is in the names of the environment variables that hold its keys.
-	word string
-	// domains are its own, with all names below them. None may be one where a customer can read what a server receives.
+	// keyword is in the names of the environment variables that hold its keys.
+	keyword string
+	// domains, with their subdomains, are trusted with its keys. Do not add one on which a customer can run a server.
 	domains []string
 }
 
-// Azure is first, since AZURE_OPENAI_API_KEY also has OpenAI's word.
+// Azure is first, since AZURE_OPENAI_API_KEY also has OpenAI's keyword.
 var services = []service{
 	{"AZURE", []string{"openai.azure.com", "cognitiveservices.azure.com", "services.ai.azure.com"}},
 	{"OPENAI", []string{"api.openai.com"}},
@@ -25,8 +25,9 @@ var services = []service{
 }
 
 // KeyIssuer reports whether a variable is named for a hosted service, and whether an address is that service's own.
-func KeyIssuer(variable string, address *url.URL) (known, isOwn bool) {
-	i := slices.IndexFunc(services, func(s service) bool { return strings.Contains(strings.ToUpper(variable), s.word) })
+func KeyIssuer(variable string, address *url.URL) (isServiceKey, goesToService bool) {
+	variable = strings.ToUpper(variable)
+	i := slices.IndexFunc(services, func(s service) bool { return strings.Contains(variable, s.keyword) })
 	if i < 0 {
 		return false, false
 	}

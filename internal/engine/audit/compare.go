@@ -190,7 +190,7 @@ func (c *comparer) stage(s *history.StageRun, now *LockedStage) []*Finding {
 			if c.compareResult(&e, s, result, old, now.Results[i]) {
 				continue
 			}
-			reason = onlyBytes
+			reason = noContentDigest
 		}
 		skipped := &Finding{Name: s.Name + "." + result.Name, Verdict: Skipped, Reason: reason, Skipped: old.Len()}
 		skipped.failOnEdits(e.changes)
@@ -306,10 +306,11 @@ func (c *comparer) compareResult(e *evidence, s *history.StageRun, result histor
 	e.addResult(was, now)
 	e.grouped = e.grouped || was.Groups != nil
 	if s.Kind != history.Corpus && now.Type == stage.BytesType {
-		dropped, unknown := c.dropRepacked(&e.StageDiff, from, func(it *ItemDiff) (stage.Value, bool) {
+		dropped, unknown := c.dropSameContent(&e.StageDiff, from, func(it *ItemDiff) (stage.Value, bool) {
 			return c.now.value(now, it.now)
 		})
-		if unknown > 0 && unknown == len(e.Items)-from && result.Role == figureRole && slices.ContainsFunc(e.changes, isVersion) {
+		allUnknown := unknown > 0 && unknown == len(e.Items)-from
+		if allUnknown && result.Role == figureRole && slices.ContainsFunc(e.changes, isVersionChange) {
 			e.StageDiff = before
 			return false
 		}
@@ -333,7 +334,7 @@ func (c *comparer) compareResult(e *evidence, s *history.StageRun, result histor
 		}
 		cells, compared := compareItems(c.Baseline, was, c.now, now, &it, tolerance, 1)
 		switch {
-		case it.Change == Changed && it.was != nil && it.was.Edited:
+		case it.Change == Changed && it.was != nil && it.was.Edited: // An edited lock is never within the tolerance.
 		case compared && cells.farCount == 0:
 			e.nearCell = cmp.Or(e.nearCell, &cells.near[0])
 			continue

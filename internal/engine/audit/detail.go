@@ -56,7 +56,7 @@ func (l *Lock) Detail(run *history.Run, outputFile func(*history.Output, history
 	return nil
 }
 
-// details says what a listed result's items may be given.
+// details says which of Value, Floats and Content to add to a listed result's items.
 type details struct{ values, floats, content bool }
 
 func (r *LockedResult) detailItems(add details) error {
@@ -95,12 +95,12 @@ func (r *LockedResult) detailItems(add details) error {
 
 func (l *Lock) detailOutputs(run *history.Run, outputFile func(*history.Output, history.File) (stage.Value, bool)) {
 	// A figure is an item as well as a file, and is unpacked once.
-	known := map[Pin]*Pin{}
+	contentByDigest := map[Pin]*Pin{}
 	for _, s := range l.Stages {
 		for _, result := range s.Results {
 			for _, it := range result.Items {
 				if it.Content != nil {
-					known[it.Digest] = it.Content
+					contentByDigest[it.Digest] = it.Content
 				}
 			}
 		}
@@ -108,7 +108,7 @@ func (l *Lock) detailOutputs(run *history.Run, outputFile func(*history.Output, 
 	for i, o := range run.Outputs {
 		for j, file := range o.Files {
 			pinned := &l.Outputs[i].Files[j]
-			if pinned.Content = known[pinned.Digest]; pinned.Content != nil {
+			if pinned.Content = contentByDigest[pinned.Digest]; pinned.Content != nil {
 				continue
 			}
 			if value, found := outputFile(o, file); found {

@@ -94,7 +94,7 @@ func Diff(was, now *Lock) Difference {
 		diff := StageDiff{Name: s.Name, Change: Changed, KeyChanges: key.Texts(keyChanges(old, s)), was: was, now: now}
 		for _, result := range s.Results {
 			diff.addResult(cmp.Or(old.result(result.Name), &LockedResult{}), result)
-			diff.Items = slices.DeleteFunc(diff.Items, diff.countRepacked)
+			diff.Items = slices.DeleteFunc(diff.Items, diff.countSameContent)
 		}
 		if len(diff.KeyChanges)+len(diff.Items) > 0 {
 			d.Stages = append(d.Stages, diff)
@@ -108,9 +108,9 @@ func Diff(was, now *Lock) Difference {
 	return d
 }
 
-// countRepacked reports whether two locks say that a file holds the same in other bytes, and then counts it as the
+// countSameContent reports whether two locks say that a file holds the same in other bytes, and then counts it as the
 // same.
-func (d *StageDiff) countRepacked(it ItemDiff) bool {
+func (d *StageDiff) countSameContent(it ItemDiff) bool {
 	same := it.Change == Changed && it.was != nil && it.now != nil && it.was.Content != nil && it.now.Content != nil &&
 		*it.was.Content == *it.now.Content
 	if same {
@@ -159,7 +159,7 @@ func changedOutputs(was, now *Lock) []string {
 		case old != nil && !old.Unwritten && !o.Unwritten:
 			var files StageDiff
 			files.add("", old.Files, o.Files)
-			if len(slices.DeleteFunc(files.Items, files.countRepacked)) > 0 {
+			if len(slices.DeleteFunc(files.Items, files.countSameContent)) > 0 {
 				changes = append(changes, o.Path+" "+string(Changed))
 			}
 		}

@@ -18,20 +18,21 @@ import (
 // A groupSet says which groups are wanted.
 type groupSet [groupCount]bool
 
-// members are a result's items in some groups, by group. many holds all placeholders that stand for several items.
+// members holds a result's items in some of its groups. manyPlaceholders holds each placeholder that stands for several
+// items, since those may belong to any group.
 type members struct {
-	of   [groupCount][]LockedItem
-	many []LockedItem
+	byGroup          [groupCount][]LockedItem
+	manyPlaceholders []LockedItem
 }
 
-// members returns the items of the wanted groups, or nil if the result's list is not at hand.
+// members returns the items of the wanted groups, or nil if only the groups' checksums are known.
 func (r *LockedResult) members(wanted *groupSet) *members {
 	var m members
 	add := func(it *LockedItem) {
-		if group, _ := placeOf(it.ID); it.Many {
-			m.many = append(m.many, *it)
+		if group, _ := hashID(it.ID); it.Many {
+			m.manyPlaceholders = append(m.manyPlaceholders, *it)
 		} else if wanted[group] {
-			m.of[group] = append(m.of[group], *it)
+			m.byGroup[group] = append(m.byGroup[group], *it)
 		}
 	}
 	switch {
@@ -45,8 +46,8 @@ func (r *LockedResult) members(wanted *groupSet) *members {
 	return &m
 }
 
-// maxSearched bounds the stored lists that are read in search of the one that a lock pins.
-const maxSearched = 5
+// maxRunsSearched bounds the stored lists that are read in search of the one that a lock pins.
+const maxRunsSearched = 5
 
 // UseStore lets a lock that was read from a file find its values in a store, and the items of its large results in the
 // store's runs.
@@ -55,7 +56,9 @@ func (l *Lock) UseStore(hist *history.History, st store.Reader) {
 	for _, s := range l.Stages {
 		for _, result := range s.Results {
 			if result.Groups != nil {
-				result.search = func(unlike store.Digest) *storedList { return findStored(hist, st, s.Name, result, unlike) }
+				result.search = func(except store.Digest) *storedList {
+					return findStored(hist, st, s.Name, result, except)
+				}
 			} else if len(result.Items) >= chunk.Large {
 				result.searchValue = func(it *LockedItem) (stage.Value, bool) { return findValue(hist, st, s.Name, result, it) }
 			}
@@ -69,16 +72,16 @@ func findValue(
 ) (value stage.Value, found bool) {
 	_ = hist.Backwards(func(run *history.Run) bool { // Without the value, the difference is only shown in less detail.
 		value, found = inlineValue(st, run.Stage(stageName).Result(locked.Name), it)
-		return !found && run.Number > hist.Last-maxSearched
+		return !found && run.Number > hist.Last-maxRunsSearched
 	})
 	return value, found
 }
 
-// findStored returns the list of a run that has a locked result, or nil. The list unlike is known not to be it.
+// findStored returns the list of a run that has a locked result, or nil. It skips the list with the digest except.
 func findStored(
-	hist *history.History, st store.Reader, stageName string, locked *LockedResult, unlike store.Digest,
+	hist *history.History, st store.Reader, stageName string, locked *LockedResult, except store.Digest,
 ) (found *storedList) {
-	searched := []store.Digest{unlike}
+	searched := []store.Digest{except}
 	// Without the run the differences are named less exactly, so a damaged history is no error.
 	_ = hist.Backwards(func(run *history.Run) bool {
 		result := run.Stage(stageName).Result(locked.Name)
@@ -92,7 +95,7 @@ func findStored(
 		}) {
 			found = pinned.stored
 		}
-		return found == nil && len(searched) <= maxSearched
+		return found == nil && len(searched) <= maxRunsSearched
 	})
 	return found
 }
@@ -106,11 +109,11 @@ func (d *StageDiff) addResult(was, now *LockedResult) {
 	}
 	p := &groupPair{result: now.Name, was: was.grouped(), now: now.grouped()}
 	// Only a corpus's items differ by their labels. Any other result has one digest for them.
-	p.labels = was.Labels == "" && now.Labels == ""
+	p.compareLabels = was.Labels == "" && now.Labels == ""
 	var differing groupSet
 	for g := range differing {
 		differing[g] = p.was[g].Values != p.now[g].Values || p.was[g].Count != p.now[g].Count ||
-			p.labels && p.was[g].Labels != p.now[g].Labels
+			p.compareLabels && p.was[g].Labels != p.now[g].Labels
 		if !differing[g] {
 			d.Same += p.now[g].Count
 		}
@@ -120,14 +123,15 @@ func (d *StageDiff) addResult(was, now *LockedResult) {
 	}
 	// The store is searched only if the other side's list is complete, since a sample differs in nearly every group.
 	for _, sides := range [][2]*LockedResult{{was, now}, {now, was}} {
-		if own, other := sides[0], sides[1].stored; own.search != nil && (other == nil || other.result.Placeholders == 0) {
-			own.stored, own.search = own.search(other.digest()), nil
+		side, otherList := sides[0], sides[1].stored
+		if side.search != nil && (otherList == nil || otherList.result.Placeholders == 0) {
+			side.stored, side.search = side.search(otherList.digest()), nil
 		}
 	}
 	from := len(d.Items)
-	p.old, p.fresh = was.members(&differing), now.members(&differing)
-	if p.old != nil && p.fresh != nil {
-		d.add(now.Name, p.old.listed(p.labels), p.fresh.listed(p.labels))
+	p.wasItems, p.nowItems = was.members(&differing), now.members(&differing)
+	if p.wasItems != nil && p.nowItems != nil {
+		d.add(now.Name, p.wasItems.listed(p.compareLabels), p.nowItems.listed(p.compareLabels))
 	} else {
 		for g := range differing {
 			if differing[g] {
@@ -146,47 +150,49 @@ func (d *StageDiff) addResult(was, now *LockedResult) {
 
 // listed returns all the members in one list, with or without their labels.
 func (m *members) listed(labels bool) []LockedItem {
-	items := slices.Concat(append(m.of[:], m.many)...)
+	items := slices.Concat(append(m.byGroup[:], m.manyPlaceholders)...)
 	for i := 0; !labels && i < len(items); i++ {
 		items[i].Labels = ""
 	}
 	return items
 }
 
-// A groupPair holds the groups of two versions of a result, and their members where those are at hand.
+// A groupPair holds the groups of two versions of a result, and the items of those that differ.
 type groupPair struct {
-	result     string
-	was, now   []Group
-	old, fresh *members
-	labels     bool
+	result   string
+	was, now []Group
+	// wasItems or nowItems is nil if only that side's checksums are known.
+	wasItems, nowItems *members
+	compareLabels      bool
 }
 
-// addGroup records how a group differs, when the items of at most one side are at hand.
+// addGroup records how a group differs, when the items of at most one side are known.
 func (p *groupPair) addGroup(d *StageDiff, g int) {
 	was, now := &p.was[g], &p.now[g]
-	if mayLack(was, now, p.old) || mayLack(now, was, p.fresh) {
+	if mayBeUncomputed(was, now, p.wasItems) || mayBeUncomputed(now, was, p.nowItems) {
 		d.Unknown += max(was.Count, now.Count)
 		return
 	}
 	diff := ItemDiff{Result: p.result, Change: Changed}
-	number := solve(was.Values, now.Values)
+	number := differingID(was.Values, now.Values)
 	if was.Values == now.Values {
-		diff.Change, number = Relabelled, solve(was.Labels, now.Labels)
+		diff.Change, number = Relabelled, differingID(was.Labels, now.Labels)
 	}
-	diff.was, diff.now = p.old.find(g, number), p.fresh.find(g, number)
+	diff.was, diff.now = p.wasItems.find(g, number), p.nowItems.find(g, number)
 	switch {
 	case diff.was != nil:
 		diff.ID = diff.was.ID
 	case diff.now != nil:
 		diff.ID = diff.now.ID
-	default:
+	default: // Neither side lists the item, so its id is recovered from the exclusive or of the ids.
 		diff.ID = string(bytes.TrimRight(xor(slices.Clone(was.IDs), string(now.IDs)), "\x00"))
 	}
-	_, own := placeOf(diff.ID)
+	// If several items differ, the id that was found does not have the number that the checksums gave.
+	_, foundNumber := hashID(diff.ID)
 	// The labels of a second item may differ, beside the one that the values point to.
-	alone := !p.labels || was.Labels == now.Labels || solve(was.Labels, now.Labels) == number
-	if own != number || !alone {
-		d.Items = append(d.Items, p.unnamed(g, diff.Change))
+	onlyOne := !p.compareLabels || was.Labels == now.Labels || differingID(was.Labels, now.Labels) == number
+	if foundNumber != number || !onlyOne {
+		d.Items = append(d.Items, p.describeGroup(g, diff.Change))
 		d.Unnamed += max(was.Count, now.Count) - 1
 		return
 	}
@@ -200,33 +206,33 @@ func (p *groupPair) addGroup(d *StageDiff, g int) {
 	d.Same += max(was.Count, now.Count, 1) - 1
 }
 
-// mayLack reports whether a group may differ from the other only because a run did not compute all of its items.
-func mayLack(group, other *Group, m *members) bool {
-	return group.incomplete || m != nil && len(m.many) > 0 && group.Count < other.Count
+// mayBeUncomputed reports whether a group may differ from the other only because a run did not compute all of its items.
+func mayBeUncomputed(group, other *Group, m *members) bool {
+	return group.incomplete || m != nil && len(m.manyPlaceholders) > 0 && group.Count < other.Count
 }
 
 // find returns the member of a group whose id has this number, or nil. m may be nil.
 func (m *members) find(group int, number uint64) *LockedItem {
-	for i := 0; m != nil && i < len(m.of[group]); i++ {
-		if _, own := placeOf(m.of[group][i].ID); own == number {
-			return new(m.of[group][i])
+	for i := 0; m != nil && i < len(m.byGroup[group]); i++ {
+		if _, n := hashID(m.byGroup[group][i].ID); n == number {
+			return new(m.byGroup[group][i])
 		}
 	}
 	return nil
 }
 
-// unnamed describes a group in which the items that differ cannot be named.
-func (p *groupPair) unnamed(g int, change Change) ItemDiff {
+// describeGroup describes a group in which the items that differ cannot be named.
+func (p *groupPair) describeGroup(g int, change Change) ItemDiff {
 	was, now := p.was[g].Count, p.now[g].Count
 	diff := ItemDiff{Result: p.result, Change: change, Among: max(was, now, 1), group: g}
 	facts := []string{fmt.Sprintf("%d items", now)}
 	if was != now {
 		facts[0] = fmt.Sprintf("%d → %d items", was, now)
 	}
-	for _, m := range []*members{p.fresh, p.old} {
-		if m != nil && len(m.of[g]) > 0 {
-			diff.example = m.of[g][0].ID
-			facts = append(facts, fmt.Sprintf("from %s to %s", diff.example, m.of[g][len(m.of[g])-1].ID))
+	for _, m := range []*members{p.nowItems, p.wasItems} {
+		if m != nil && len(m.byGroup[g]) > 0 {
+			diff.example = m.byGroup[g][0].ID
+			facts = append(facts, fmt.Sprintf("from %s to %s", diff.example, m.byGroup[g][len(m.byGroup[g])-1].ID))
 			break
 		}
 	}
@@ -264,10 +270,11 @@ func nearGroups(was, now *LockedResult, tolerance Tolerance) (near groupSet) {
 	return near
 }
 
+// groupIndex returns the group that the difference is in.
 func (it *ItemDiff) groupIndex() int {
 	if it.Among > 0 {
 		return it.group
 	}
-	group, _ := placeOf(it.ID)
+	group, _ := hashID(it.ID)
 	return group
 }

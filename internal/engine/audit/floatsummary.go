@@ -83,7 +83,7 @@ func (s *floatSummarizer) finish() *FloatSummary {
 func (r *LockedResult) summarizeGroups(wanted func(group int) bool) error {
 	var summarizers [groupCount]*floatSummarizer
 	err := r.stored.each(func(it *storedItem) error {
-		group, _ := placeOf(it.ID)
+		group, _ := hashID(it.ID)
 		if !wanted(group) || it.State != item.Ready {
 			return nil
 		}

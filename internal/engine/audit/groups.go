@@ -17,9 +17,10 @@ import (
 const (
 	maxListed  = 10_000
 	groupCount = 256
-	// maxRecovered is the length of the longest id that can be named after its item was removed.
-	maxRecovered = 64
-	prime        = 1<<61 - 1
+	// maxRecoverableID is the length of the longest id that can be named after its item was removed.
+	maxRecoverableID = 64
+	// prime is the modulus of a Checksum's sums.
+	prime = 1<<61 - 1
 )
 
 // A Group pins some of a large result's items.
@@ -30,7 +31,7 @@ type Group struct {
 	// IDs is the exclusive or of the ids, from which one that is missing can be recovered.
 	IDs    []byte
 	Floats *FloatSummary
-	// incomplete means that a placeholder has an id of this group.
+	// incomplete means that the run did not compute one of the group's items.
 	incomplete bool
 }
 
@@ -42,36 +43,37 @@ type Checksum struct {
 	Sum, Weighted uint64
 }
 
-// placeOf returns the group of an id, and the id's number.
-func placeOf(id string) (group int, number uint64) {
+// hashID returns the group of an id, and the number that stands for the id in a Checksum.
+func hashID(id string) (group int, number uint64) {
 	hash := blake3.Sum256([]byte(id))
 	return int(hash[0]), binary.LittleEndian.Uint64(hash[8:]) % prime
 }
 
 // GroupOf names the group that pins an id in a large result.
 func GroupOf(id string) string {
-	group, _ := placeOf(id)
+	group, _ := hashID(id)
 	return groupName(group)
 }
 
 func groupName(group int) string { return fmt.Sprintf("%02x", group) }
 
-func multiply(a, b uint64) uint64 {
+func multiplyModPrime(a, b uint64) uint64 {
 	high, low := bits.Mul64(a, b)
 	return bits.Rem64(high, low, prime)
 }
 
-// solve returns the number of the id in which two lists differ, if they differ in one. Otherwise it returns a number
-// that no id has, except by a chance of 1 in 2⁶¹ for each.
-func solve(was, now Checksum) (number uint64) {
+// differingID returns the number of the id in which two lists differ, if they differ in one. Otherwise it returns a
+// number that no id has, except by a chance of 1 in 2⁶¹ for each.
+func differingID(was, now Checksum) (number uint64) {
 	sum, weighted := (now.Sum+prime-was.Sum)%prime, (now.Weighted+prime-was.Weighted)%prime
 	inverse := new(big.Int).ModInverse(new(big.Int).SetUint64(sum), big.NewInt(prime))
 	if inverse == nil {
 		return prime
 	}
-	return multiply(weighted, inverse.Uint64())
+	return multiplyModPrime(weighted, inverse.Uint64())
 }
 
+// xor combines an id into a buffer, which it pads with zeros as needed.
 func xor(into []byte, id string) []byte {
 	for len(into) < len(id) {
 		into = append(into, 0)
@@ -90,21 +92,21 @@ type grouper struct {
 }
 
 func (g *grouper) add(it *LockedItem) {
-	at, number := placeOf(it.ID)
-	group := &g.groups[at]
+	index, number := hashID(it.ID)
+	group := &g.groups[index]
 	if it.State != item.Ready {
 		group.incomplete = true
 		return
 	}
 	group.Count++
-	if len(it.ID) <= maxRecovered {
+	if len(it.ID) <= maxRecoverableID {
 		group.IDs = xor(group.IDs, it.ID)
 	}
 	g.buffer = append(append(g.buffer[:0], it.Digest[:]...), it.ID...)
-	g.addHash(&group.Values, &g.values[at], number)
+	g.addHash(&group.Values, &g.values[index], number)
 	if it.Labels != "" {
 		g.buffer = append(append(g.buffer[:0], it.Labels...), it.ID...)
-		g.addHash(&group.Labels, &g.labels[at], number)
+		g.addHash(&group.Labels, &g.labels[index], number)
 	}
 }
 
@@ -117,7 +119,7 @@ func (g *grouper) addHash(to *Checksum, digest **blake3.Hasher, number uint64) {
 	g.buffer = append(g.buffer[:0], hash[:]...)
 	_, _ = (*digest).Write(g.buffer) // A hasher cannot fail.
 	term := binary.LittleEndian.Uint64(g.buffer) % prime
-	to.Sum, to.Weighted = (to.Sum+term)%prime, (to.Weighted+multiply(term, number))%prime
+	to.Sum, to.Weighted = (to.Sum+term)%prime, (to.Weighted+multiplyModPrime(term, number))%prime
 }
 
 func (g *grouper) finish() []Group {

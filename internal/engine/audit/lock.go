@@ -52,9 +52,10 @@ type LockedResult struct {
 	Items  []LockedItem
 	Groups []Group
 
-	// stored is the run's own list, if it is at hand. search, if set, looks for it in a store.
+	// stored is the run's list of the items. It is nil for a lock that was read from a file, until search, if that is
+	// set, has found the list in a store.
 	stored *storedList
-	search func(unlike store.Digest) *storedList
+	search func(except store.Digest) *storedList
 	// searchValue, if set, looks for an inline value in a store's latest runs.
 	searchValue func(*LockedItem) (stage.Value, bool)
 	// shared counts the items that FromRuns left out.

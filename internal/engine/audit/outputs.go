@@ -47,7 +47,7 @@ func (c *comparer) output(o *history.Output, now *LockedOutput) *Finding {
 		diff.add("", was.Files, now.Files)
 	}
 	recomputed := sync.OnceValue(func() map[string]stage.Value { return c.Rendered(o) })
-	dropped, unknown := c.dropRepacked(&diff, 0, func(it *ItemDiff) (stage.Value, bool) {
+	dropped, unknown := c.dropSameContent(&diff, 0, func(it *ItemDiff) (stage.Value, bool) {
 		value, found := recomputed()[it.ID]
 		return value, found
 	})
@@ -76,7 +76,7 @@ func (c *comparer) output(o *history.Output, now *LockedOutput) *Finding {
 		f.follow(cause, Close, "it is made from %s, which is close")
 		c.compareFiles(f, o, diff.Items, recomputed(), cause)
 	case unknown == len(diff.Items):
-		*f = Finding{Name: o.Name, Verdict: Skipped, Reason: onlyBytes, Skipped: f.Checked}
+		*f = Finding{Name: o.Name, Verdict: Skipped, Reason: noContentDigest, Skipped: f.Checked}
 	default:
 		f.Verdict, f.Item = Differs, path.Join(o.Path, diff.Items[0].ID)
 		f.Reason = "its results are the same, but its block or the way that flow writes it has changed"

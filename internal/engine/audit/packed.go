@@ -76,9 +76,11 @@ func (c *comparer) holdsSame(was *LockedItem, file stage.Value) (same, unknown b
 	return locked != nil && *locked == *now, false
 }
 
-// dropRepacked removes the differences, from the index from on, in which a file holds the same in other bytes. It
-// returns how many it removed, and how many of the rest are unknown to holdsSame.
-func (c *comparer) dropRepacked(d *StageDiff, from int, file func(*ItemDiff) (stage.Value, bool)) (dropped, unknown int) {
+// dropSameContent removes from d.Items[from:] each file that has the same content in other bytes. It returns how many
+// it removed, and for how many of the rest the locked content is unknown. file returns an item's recomputed value.
+func (c *comparer) dropSameContent(
+	d *StageDiff, from int, file func(*ItemDiff) (stage.Value, bool),
+) (dropped, unknown int) {
 	rest := slices.DeleteFunc(d.Items[from:], func(it ItemDiff) bool {
 		if it.Change != Changed || it.was == nil || it.now == nil || it.was.Edited {
 			return false
@@ -87,8 +89,8 @@ func (c *comparer) dropRepacked(d *StageDiff, from int, file func(*ItemDiff) (st
 		if !found {
 			return false
 		}
-		same, open := c.holdsSame(it.was, value)
-		if open {
+		same, isUnknown := c.holdsSame(it.was, value)
+		if isUnknown {
 			unknown++
 		}
 		return same
@@ -98,11 +100,12 @@ func (c *comparer) dropRepacked(d *StageDiff, from int, file func(*ItemDiff) (st
 	return dropped, unknown
 }
 
+// These are reasons in a Finding.
 const (
-	repacked  = "the same content, in other bytes"
-	onlyBytes = "a version 1 lock pins only its bytes, which depend on a compressor, and the locked file is not here " +
-		"to compare"
+	repacked        = "the same content, in other bytes"
+	noContentDigest = "a version 1 lock pins only its bytes, which depend on a compressor, and the locked file is " +
+		"not here to compare"
 )
 
-// isVersion reports whether a change is that of a kind's version.
-func isVersion(change key.Change) bool { return change.Class == key.Version }
+// isVersionChange reports whether a change is that of a kind's version.
+func isVersionChange(change key.Change) bool { return change.Class == key.Version }

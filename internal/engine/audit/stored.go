@@ -88,9 +88,9 @@ func (s *storedList) digest() store.Digest {
 	return s.result.Digest
 }
 
-// pinResult lists a result's items or, if there are many, groups them. labelEach keeps each item's labels apart, and
+// pinResult lists a result's items or, if there are many, groups them. labelsPerItem keeps each item's labels apart, and
 // otherwise the result has one digest for all. Figures are always listed, since each needs its Content.
-func pinResult(list *storedList, labelEach bool) (*LockedResult, error) {
+func pinResult(list *storedList, labelsPerItem bool) (*LockedResult, error) {
 	result := &LockedResult{Name: list.result.Name, stored: list}
 	var groups *grouper
 	if list.result.Items+list.result.Placeholders > maxListed && list.result.Role != figureRole {
@@ -100,14 +100,14 @@ func pinResult(list *storedList, labelEach bool) (*LockedResult, error) {
 	err := list.each(func(it *storedItem) error {
 		result.Type = cmp.Or(result.Type, it.ref.Type)
 		result.failed = result.failed || it.State == item.Failed
-		if it.Labels != "" && !labelEach {
+		if it.Labels != "" && !labelsPerItem {
 			labels = key.New("labelled").Digest(labels).Text(it.ID).Digest(it.labelKey).Key()
 		}
 		if groups != nil {
 			groups.add(&it.LockedItem)
 			return nil
 		}
-		if !labelEach {
+		if !labelsPerItem {
 			it.Labels = ""
 		}
 		it.ID = strings.Clone(it.ID) // It is a part of its chunk, and would keep that in memory.

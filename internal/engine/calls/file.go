@@ -127,7 +127,7 @@ func (p *part) ReadAt(data []byte, offset int64) (n int, err error) {
 	return file.ReadAt(data, offset)
 }
 
-// close lets go of the parts. A later read opens them again.
+// close closes the parts. A later read opens them again.
 func (f *callsFile) close() {
 	for _, p := range f.parts {
 		p.mu.Lock()
@@ -148,7 +148,7 @@ func (f *callsFile) stamps() (stamps []filestamp.Stamp, reliable bool) {
 	return stamps, reliable
 }
 
-// errChanged is for a calls file that was edited in place after it was opened.
+// errChanged returns the error for a calls file that was edited in place after it was opened.
 func (f *callsFile) errChanged() error {
 	return fmt.Errorf("%s changed while flow was reading it: run the command again", f.path)
 }
@@ -158,10 +158,10 @@ func (f *callsFile) errChanged() error {
 func (f *callsFile) scan(visit func(text []byte, offset int64) error) (store.Digest, error) {
 	hash := blake3.New()
 	for _, p := range f.parts {
-		_, _ = fmt.Fprintln(hash, p.stamp.Size) // a hash takes everything
+		_, _ = fmt.Fprintln(hash, p.stamp.Size) // writing to a hash cannot fail
 		lines := bufio.NewScanner(io.TeeReader(io.NewSectionReader(p, 0, p.stamp.Size), hash))
 		lines.Buffer(make([]byte, min(1<<20, p.stamp.Size+1)), math.MaxInt32)
-		end := p.start
+		end := p.start // It is the offset at which the line that was last read ends.
 		lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 			length, line, err := bufio.ScanLines(data, atEOF)
 			if end += int64(length); line != nil {

@@ -23,7 +23,7 @@ type fileIndex struct {
 	mergeConflicts bool
 	cache          indexCache
 	shards         [shardCount]atomic.Pointer[shard]
-	// build reads the whole file, fills in the shards, and returns the pins.
+	// build reads the whole file, fills in the shards, and returns the pinned weights. It runs at most once.
 	build func() (weightPins, error)
 }
 
@@ -32,7 +32,8 @@ const shardCount = 256
 // weightPins maps the name of a model's weights to their identity.
 type weightPins map[string]map[string]string
 
-// A shard holds positions, ordered by prefix and then by offset, and the Record.kept of each.
+// A shard holds positions, ordered by prefix and then by offset. kept says whether each one's reply has been copied to
+// the store or to a new calls file.
 type shard struct {
 	positions []position
 	kept      []atomic.Bool
@@ -44,8 +45,8 @@ type position struct {
 	reply  ReplyID
 	offset int64
 	size   uint32
-	// sum is the line's checksum, which shows an edit that was made after the file was indexed.
-	sum uint32
+	// checksum is the line's CRC, which shows an edit that was made after the file was indexed.
+	checksum uint32
 }
 
 func prefixOf(key store.Digest) uint64 { return binary.BigEndian.Uint64(key[:]) }
@@ -114,7 +115,9 @@ func (x *fileIndex) checkOneReplyEach(positions []position) error {
 	}
 	replies := map[store.Digest]ReplyID{}
 	for i, p := range positions {
-		if (i == 0 || positions[i-1].prefix != p.prefix) && (i+1 == len(positions) || positions[i+1].prefix != p.prefix) {
+		sameAsLast := i > 0 && positions[i-1].prefix == p.prefix
+		sameAsNext := i+1 < len(positions) && positions[i+1].prefix == p.prefix
+		if !sameAsLast && !sameAsNext { // no other line can be for the same request
 			continue
 		}
 		key, _, err := x.readReply(p)
@@ -179,7 +182,7 @@ func (x *fileIndex) readReply(p position) (store.Digest, *Record, error) {
 	text, err := x.read(p.offset, int(p.size))
 	if err != nil {
 		return store.Digest{}, nil, err
-	} else if crc32.ChecksumIEEE(text) != p.sum {
+	} else if crc32.ChecksumIEEE(text) != p.checksum {
 		return store.Digest{}, nil, x.errChanged()
 	}
 	line, key, err := decodeLine(text)

@@ -11,7 +11,7 @@ import (
 	"github.com/flow/flow/store"
 )
 
-// space holds the store entries of this package. All of them can be worked out again.
+// space holds the store entries of this package. All of them can be recomputed.
 const space store.Space = 'q'
 
 // minCachedSize is the size below which a calls file is read in a few milliseconds, and so is read each time.
@@ -19,7 +19,7 @@ const minCachedSize = 128 << 10
 
 // An indexCache keeps the digest and the index of a calls file in the store. The zero value keeps nothing.
 //
-// Each entry starts with a hash of what it was worked out from, and is ignored if that differs: the parts' stamps for
+// Each entry starts with a hash of what it was computed from, and is ignored if that differs: the parts' stamps for
 // the digest, and the digest for the others. Entries are named after the file, so a new index replaces the old one.
 type indexCache struct {
 	store    store.ReadWriter
@@ -35,21 +35,22 @@ func (c indexCache) forFile(f *callsFile) indexCache {
 	return c
 }
 
-func (c indexCache) key(what any) []byte { return fmt.Appendf(nil, "index 1 %s/%v", c.name, what) }
+// key returns the store's key for an entry: "digest", "pins" or a shard's number. The 1 is the version of the format.
+func (c indexCache) key(entry any) []byte { return fmt.Appendf(nil, "index 1 %s/%v", c.name, entry) }
 
-func (c indexCache) get(what any, source store.Digest) (value []byte, ok bool) {
+func (c indexCache) get(entry any, source store.Digest) (value []byte, ok bool) {
 	if c.store == nil {
 		return nil, false
 	}
-	entry, _ := c.store.Entry(space, c.key(what)) // without the entry, the file is read
-	return bytes.CutPrefix(entry, source[:])
+	saved, _ := c.store.Entry(space, c.key(entry)) // without the entry, the file is read
+	return bytes.CutPrefix(saved, source[:])
 }
 
-func (c indexCache) set(what any, source store.Digest, value []byte) error {
+func (c indexCache) set(entry any, source store.Digest, value []byte) error {
 	if c.store == nil || c.readOnly {
 		return nil
 	}
-	return c.store.SetEntry(space, c.key(what), append(source[:], value...))
+	return c.store.SetEntry(space, c.key(entry), append(source[:], value...))
 }
 
 // digest returns the digest of the file, which it reads only if the size, times or inode of a part have changed.
@@ -67,6 +68,7 @@ func (c indexCache) digest(f *callsFile) (store.Digest, error) {
 	return digest, c.set("digest", source, digest[:])
 }
 
+// positionSize is the size in bytes of an encoded position.
 const positionSize = 32
 
 func (c indexCache) save(digest store.Digest, shards [][]position, pins weightPins) error {
@@ -76,7 +78,7 @@ func (c indexCache) save(digest store.Digest, shards [][]position, pins weightPi
 		for _, p := range positions {
 			data = append(binary.LittleEndian.AppendUint64(data, p.prefix), p.reply[:]...)
 			data = binary.LittleEndian.AppendUint64(data, uint64(p.offset))
-			data = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(data, p.size), p.sum)
+			data = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(data, p.size), p.checksum)
 		}
 		if err := c.set(n, digest, data); err != nil {
 			return err

@@ -149,7 +149,7 @@ func (l *Log) computeStamp() (string, error) {
 		return "", err
 	}
 	hash := blake3.New()
-	_, _ = hash.Write(l.file.digest[:]) // a hash takes everything
+	_, _ = hash.Write(l.file.digest[:]) // writing to a hash cannot fail
 	for _, change := range changes {
 		_, _ = hash.Write(change)
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/flow/flow/store"
 )
 
-// seenReplies sums up the replies that this and all earlier runs with the same Stamp have found or added.
+// seenReplies records the origins of the replies that all runs with the same Stamp have found or added.
 //
 // The scheduler reuses a result without looking up its replies only if a run with the same Stamp made or checked it. So
-// the summary covers every reply that a run depends on, and most runs need not list their replies to check them.
+// the origins cover every reply that a run depends on, and most runs need not list their replies to check them.
 type seenReplies struct {
 	store    store.ReadWriter
 	stamp    string
@@ -23,7 +23,8 @@ type seenReplies struct {
 	origins map[origin]bool
 }
 
-// An origin says where a reply came from.
+// An origin says where a reply came from: the model that was asked for, the one that the server named, and whether the
+// calls file has the reply.
 type origin struct {
 	Model     string `json:"model"`
 	Served    string `json:"served"`

@@ -84,13 +84,13 @@ func (in *instance) valueNow(syntax hclsyntax.Expression) (value any, known bool
 
 // reference writes the definition of the last local, variable or module's output that a reference passes through.
 func (p *conditionPrinter) reference(in *instance, path hcl.Traversal) expr.Printed {
-	prefix := func(n int) (any, bool) {
+	valueOfPrefix := func(n int) (any, bool) {
 		return in.valueNow(&hclsyntax.ScopeTraversalExpr{Traversal: path[:n], SrcRange: path.SourceRange()})
 	}
 	for n := len(path) - 1; n > 0; n-- {
 		name, _ := expr.StepName(path, n)
 		from, address := in.scope, path.RootName()+"."+name
-		if value, _ := prefix(n); isModule(value) {
+		if value, _ := valueOfPrefix(n); isModule(value) {
 			from, address = value.(moduleValue).scope, "output."+name
 		} else if n > 1 || path.RootName() != "local" && path.RootName() != "var" {
 			continue
@@ -100,7 +100,7 @@ func (p *conditionPrinter) reference(in *instance, path hcl.Traversal) expr.Prin
 		}
 	}
 	for n := len(path); n > 1; n-- {
-		if value, known := prefix(n); known {
+		if value, known := valueOfPrefix(n); known {
 			return p.value(value).Select(path[n:])
 		}
 	}
@@ -117,35 +117,35 @@ func isModule(value any) bool {
 
 // declared writes a local, a variable or an output.
 func (p *conditionPrinter) declared(s *scope, d *declaration) expr.Printed {
-	c := s.values[d]
-	in := &instance{scope: s, declaration: d, address: c.address}
+	lazy := s.values[d]
+	in := &instance{scope: s, declaration: d, address: lazy.address}
 	switch d.group {
 	case "local":
-		return p.lazy(c, definition{in, d.local})
+		return p.lazy(lazy, definition{in, d.local})
 	case "var":
-		return p.variable(in, c)
+		return p.variable(in, lazy)
 	}
-	return p.value(c.value) // An output is built as a lazyValue or, with for_each, as an object of them.
+	return p.value(lazy.value) // An output is built as a lazyValue or, with for_each, as an object of them.
 }
 
 // variable writes a variable, with its type if that may add the defaults of optional attributes to its definition.
-func (p *conditionPrinter) variable(in *instance, c *lazyValue) expr.Printed {
+func (p *conditionPrinter) variable(in *instance, lazy *lazyValue) expr.Printed {
 	d := in.variableDefinition()
-	printed := p.lazy(c, d)
+	printed := p.lazy(lazy, d)
 	attribute, typed := in.block.Body.Attributes["type"]
-	if !typed || p.byValue(c, d) {
+	if !typed || p.byValue(lazy, d) {
 		return printed
 	}
-	shape := expr.Print(attribute.Expr, func(syntax hclsyntax.Expression) (expr.Printed, bool) {
+	typeSource := expr.Print(attribute.Expr, func(syntax hclsyntax.Expression) (expr.Printed, bool) {
 		if value, known := in.valueNow(syntax); known {
 			return p.value(value), true
 		}
 		return expr.Printed{}, false
 	}).String()
-	if !strings.Contains(shape, "optional(") {
+	if !strings.Contains(typeSource, "optional(") {
 		return printed
 	}
-	return p.shorten(expr.Term("convert(" + printed.String() + ", " + shape + ")"))
+	return p.shorten(expr.Term("convert(" + printed.String() + ", " + typeSource + ")"))
 }
 
 // variableDefinition returns the expression that a module's variable takes its value from. A variable of the root has
@@ -163,22 +163,23 @@ func (in *instance) variableDefinition() definition {
 }
 
 // byValue reports whether a lazyValue, which loading has computed, is written as its value and not as its definition.
-func (p *conditionPrinter) byValue(c *lazyValue, d definition) bool {
-	return d.syntax == nil || c.err == nil && !holdsBool(c.value)
+func (p *conditionPrinter) byValue(lazy *lazyValue, d definition) bool {
+	return d.syntax == nil || lazy.err == nil && !holdsBool(lazy.value)
 }
 
-func (p *conditionPrinter) lazy(c *lazyValue, d definition) expr.Printed {
-	printed, done := p.printed[c]
+// lazy writes a lazyValue, and remembers the result for its other uses.
+func (p *conditionPrinter) lazy(lazy *lazyValue, d definition) expr.Printed {
+	printed, done := p.printed[lazy]
 	if done {
 		return printed
 	}
-	p.printed[c] = expr.Term(c.address) // Two modules may refer to each other.
-	if p.byValue(c, d) {
-		printed = p.value(c.value)
+	p.printed[lazy] = expr.Term(lazy.address) // Two modules may refer to each other.
+	if p.byValue(lazy, d) {
+		printed = p.value(lazy.value)
 	} else {
 		printed = p.shorten(p.print(d))
 	}
-	p.printed[c] = printed
+	p.printed[lazy] = printed
 	return printed
 }
 

@@ -20,9 +20,14 @@ const unequalDrawParam = "(the pipeline draws with unequal chances)"
 // noteUnequalDraws tells each sampleReader if some stage gives its items sampling probabilities.
 func (l *loader) noteUnequalDraws() {
 	nodes := l.pipeline.Nodes
-	draw := sync.OnceValue(func() int { return slices.IndexFunc(nodes, (*Node).setsSamplingProbability) })
+	// firstDraw is the index of the first such stage, or -1.
+	firstDraw := sync.OnceValue(func() int { return slices.IndexFunc(nodes, (*Node).setsSamplingProbability) })
 	for _, node := range nodes {
-		if reader, ok := node.Stage.(sampleReader); ok && draw() >= 0 && reader.NoteUnequalDraw(nodes[draw()].Name) {
+		reader, ok := node.Stage.(sampleReader)
+		if !ok || firstDraw() < 0 {
+			continue
+		}
+		if reader.NoteUnequalDraw(nodes[firstDraw()].Name) {
 			node.Params[unequalDrawParam] = "true"
 		}
 	}
@@ -33,6 +38,7 @@ func (n *Node) setsSamplingProbability() bool {
 	if !ok || n.header == nil { // A stage with errors has no header.
 		return false
 	}
-	own := declarer.Header(n.Spec.Results[0].Name, func(stage.Input) stage.Header { return stage.Header{} })
-	return slices.Contains(own.Labels.Known, stage.SamplingProbabilityLabel)
+	// With no labels from its inputs, the header shows only those that the stage sets.
+	header := declarer.Header(n.Spec.Results[0].Name, func(stage.Input) stage.Header { return stage.Header{} })
+	return slices.Contains(header.Labels.Known, stage.SamplingProbabilityLabel)
 }

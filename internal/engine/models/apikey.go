@@ -78,9 +78,9 @@ func (r KeyRoute) Remember() (string, error) {
 func (m *model) apiKey() (key, withheld string, _ error) {
 	variable := m.keyVariable()
 	key = strings.TrimSpace(os.Getenv(variable))
-	needed := m.isHostedService() || m.config.APIKeyEnv != ""
+	needsKey := m.isHostedService() || m.config.APIKeyEnv != ""
 	switch {
-	case key == "" && needed:
+	case key == "" && needsKey:
 		return "", "", fmt.Errorf("a live call needs a key: set %s", variable)
 	case key == "":
 		return "", "", nil
@@ -90,10 +90,10 @@ func (m *model) apiKey() (key, withheld string, _ error) {
 		return "", "", errors.New("base_url is not a URL") // the error would quote any password in it
 	}
 	route := newKeyRoute(variable, address)
-	known, isOwn := provider.KeyIssuer(variable, address)
+	isServiceKey, goesToService := provider.KeyIssuer(variable, address)
 	switch {
-	case isOwn, !known && isLoopback(address), route.isAgreed():
-	case !needed: // most compatible servers take no key, so this is not worth a question
+	case goesToService, !isServiceKey && isLoopback(address), route.isAgreed():
+	case !needsKey: // most compatible servers take no key, so this is not worth a question
 		return "", fmt.Sprintf("flow did not send %s, since this is not its service; to send it, set %s=%s",
 			variable, routesVariable, route), nil
 	case !m.client.askToSend(route):

@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// saveBytes is about how much text a local model reads before its results are saved.
-	saveBytes = 128 << 10
-	// sharedBytes is about how much text of several tasks is read together. Less than that leaves the vector
+	// bytesBetweenSaves is about how much text a local model reads before its results are saved.
+	bytesBetweenSaves = 128 << 10
+	// sharedBatchBytes is about how much text of several tasks is read together. Less than that leaves the vector
 	// kernels partly empty.
-	sharedBytes = 2 << 10
+	sharedBatchBytes = 2 << 10
 	// sharedWait is how long a task with less text waits for others to join it.
 	sharedWait = 5 * time.Millisecond
 )
@@ -65,6 +65,7 @@ func (s *Session) memoizeEach(m *model, job string, texts []string, compute text
 	bytes := 0
 	for i, text := range texts {
 		if strings.TrimSpace(text) != "" {
+			// This only looks the memo up, since a computation that fails is not saved.
 			err := memo(i, func() (stage.Value, error) { return stage.Value{}, errNotMemoized })
 			if errors.Is(err, errNotMemoized) {
 				missing, batch, bytes = append(missing, i), append(batch, text), bytes+len(text)
@@ -72,7 +73,7 @@ func (s *Session) memoizeEach(m *model, job string, texts []string, compute text
 				return nil, err
 			}
 		}
-		if len(batch) == 0 || (bytes < saveBytes && i < len(texts)-1) {
+		if len(batch) == 0 || (bytes < bytesBetweenSaves && i < len(texts)-1) {
 			continue
 		}
 		s.Task.Progress(i+1-len(batch), len(texts), "texts")
@@ -108,20 +109,20 @@ type sharedBatch struct {
 // compute adds a task's texts to the open batch. The task that fills the batch computes it, or else the first one
 // does after sharedWait. The others give up their CPU slots meanwhile, which lets more tasks start and join.
 func (b *sharedBatches) compute(s *Session, job string, texts []string, bytes int, compute textFunc) ([][]byte, error) {
-	if bytes >= sharedBytes {
+	if bytes >= sharedBatchBytes {
 		return compute(texts)
 	}
-	batch, offset, mine := b.join(job, texts, bytes)
-	if !mine && offset == 0 {
+	batch, offset, mustCompute := b.join(job, texts, bytes)
+	if isFirst := offset == 0; isFirst && !mustCompute {
 		resume := s.idle()
 		select {
 		case <-batch.done:
 		case <-time.After(sharedWait):
 		}
 		resume()
-		mine = b.claim(job, batch)
+		mustCompute = b.claim(job, batch)
 	}
-	if mine {
+	if mustCompute {
 		defer close(batch.done)
 		results, err := compute(batch.texts)
 		if err == nil {
@@ -159,10 +160,10 @@ func (b *sharedBatches) join(job string, texts []string, bytes int) (_ *sharedBa
 	}
 	offset = len(batch.texts)
 	batch.texts, batch.bytes = append(batch.texts, texts...), batch.bytes+bytes
-	if batch.bytes >= sharedBytes {
+	if batch.bytes >= sharedBatchBytes {
 		delete(b.open, job)
 	}
-	return batch, offset, batch.bytes >= sharedBytes
+	return batch, offset, batch.bytes >= sharedBatchBytes
 }
 
 // claim closes a batch to others, and reports whether it was still open.

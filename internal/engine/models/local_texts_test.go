@@ -16,8 +16,8 @@ func TestShortTextsOfSeveralTasksShareABatch(t *testing.T) {
 		bad                string
 	}{
 		{tasks: 1, bytes: 10, want: 1},
-		{tasks: 9, bytes: sharedBytes / 4, want: 3},
-		{tasks: 3, bytes: sharedBytes, want: 3},
+		{tasks: 9, bytes: sharedBatchBytes / 4, want: 3},
+		{tasks: 3, bytes: sharedBatchBytes, want: 3},
 		{tasks: 3, bytes: 10, want: 4, bad: "text 1"},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -47,9 +47,9 @@ func (c *Classify) emitCharacters(t stage.Task, rows *stage.Table, texts []strin
 	aliases, _ := readAliases(c.Aliases) // Validate has read them without error
 	characterOf := mergeNames(mentions, aliases)
 
-	each, segment := stage.NewTable(mentionColumns...), rows.Index(segmentColumn)
+	mentionRows, segment := stage.NewTable(mentionColumns...), rows.Index(segmentColumn)
 	if segment >= 0 {
-		each = stage.NewTable(append(slices.Clone(mentionColumns), segmentColumn)...)
+		mentionRows = stage.NewTable(append(slices.Clone(mentionColumns), segmentColumn)...)
 	}
 	byCharacter := map[string][]mention{}
 	for _, m := range mentions {
@@ -59,17 +59,17 @@ func (c *Classify) emitCharacters(t stage.Task, rows *stage.Table, texts []strin
 		if segment >= 0 {
 			cells = append(cells, rows.Rows[m.row][segment])
 		}
-		each.Append(cells...)
+		mentionRows.Append(cells...)
 	}
 	characters := stage.NewTable(characterColumns...)
 	for _, character := range slices.SortedFunc(maps.Keys(byCharacter), func(a, b string) int {
 		x, y := byCharacter[a], byCharacter[b]
 		return cmp.Or(len(y)-len(x), cmp.Compare(x[0].position, y[0].position), cmp.Compare(a, b))
 	}) {
-		own := byCharacter[character]
-		characters.Append(character, len(own), own[0].position, own[len(own)-1].position, listNames(own))
+		named := byCharacter[character]
+		characters.Append(character, len(named), named[0].position, named[len(named)-1].position, listNames(named))
 	}
-	return errors.Join(stage.EmitTable(t, charactersResult, characters), stage.EmitTable(t, mentionsResult, each))
+	return errors.Join(stage.EmitTable(t, charactersResult, characters), stage.EmitTable(t, mentionsResult, mentionRows))
 }
 
 // listNames shows what was merged, such as "Holmes (40); Mr. Holmes (9)".
@@ -86,7 +86,7 @@ func findMentions(rows *stage.Table, texts []string, entities [][]stage.Entity) 
 	for r, passage := range texts {
 		words[r] = text.Words(passage)
 	}
-	starts, ends, err := placeRows(rows, words)
+	starts, ends, err := rowPositions(rows, words)
 	if err != nil {
 		return nil, err
 	}
@@ -105,8 +105,8 @@ func findMentions(rows *stage.Table, texts []string, entities [][]stage.Entity) 
 	return mentions, nil
 }
 
-// placeRows returns where each row starts and ends, as shares of the whole text. Segments say so themselves.
-func placeRows(rows *stage.Table, words [][]text.Span) (starts, ends []float64, err error) {
+// rowPositions returns where each row starts and ends, as shares of the whole text. Segments say so themselves.
+func rowPositions(rows *stage.Table, words [][]text.Span) (starts, ends []float64, err error) {
 	if rows.Index(segmentColumn) >= 0 && rows.Index("start") >= 0 && rows.Index("end") >= 0 {
 		if starts, err = rows.Numbers("start"); err == nil {
 			ends, err = rows.Numbers("end")
@@ -120,12 +120,12 @@ func placeRows(rows *stage.Table, words [][]text.Span) (starts, ends []float64, 
 		return starts, ends, err
 	}
 	total, before := 0, 0
-	for _, own := range words {
-		total += len(own)
+	for _, rowWords := range words {
+		total += len(rowWords)
 	}
-	for _, own := range words {
+	for _, rowWords := range words {
 		starts = append(starts, float64(before)/float64(total))
-		before += len(own)
+		before += len(rowWords)
 		ends = append(ends, float64(before)/float64(total))
 	}
 	return starts, ends, nil

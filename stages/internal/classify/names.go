@@ -23,11 +23,11 @@ type name struct {
 func (n name) key() string { return n.title + "|" + strings.Join(n.words, " ") }
 
 var (
-	// wivesTitles may come before the husband's name, so "Mrs. Smith" says nothing about "John Smith".
-	wivesTitles = strings.Fields("mistress lady madame frau señora signora queen duchess countess baroness")
-	otherTitles = strings.Fields(`mister miss ms master doctor professor sir dame lord king prince princess duke count
-		baron captain colonel major general lieutenant sergeant admiral inspector judge reverend father mother
-		brother sister uncle aunt monsieur mademoiselle herr fräulein señor señorita don doña signor`)
+	// marriedWomenTitles may come before the husband's name, so "Mrs. Smith" says nothing about "John Smith".
+	marriedWomenTitles = strings.Fields("mistress lady madame frau señora signora queen duchess countess baroness")
+	otherTitles        = strings.Fields(`mister miss ms master doctor professor sir dame lord king prince princess duke
+		count baron captain colonel major general lieutenant sergeant admiral inspector judge reverend father
+		mother brother sister uncle aunt monsieur mademoiselle herr fräulein señor señorita don doña signor`)
 	shortTitles = map[string]string{
 		"mr": "mister", "mrs": "mistress", "ms": "ms", "dr": "doctor", "prof": "professor", "capt": "captain",
 		"col": "colonel", "gen": "general", "lt": "lieutenant", "sgt": "sergeant", "rev": "reverend", "m": "monsieur",
@@ -39,7 +39,7 @@ var (
 // Doctor. Holmes is here" the title is not Holmes's.
 func titleOf(word string) string {
 	word = strings.ToLower(word)
-	if slices.Contains(wivesTitles, word) || slices.Contains(otherTitles, word) {
+	if slices.Contains(marriedWomenTitles, word) || slices.Contains(otherTitles, word) {
 		return word
 	}
 	return shortTitles[strings.TrimSuffix(word, ".")]
@@ -141,10 +141,10 @@ func mergeNames(mentions []mention, aliases map[string]string) map[string]string
 	}
 	characterOf, byWord := map[string]string{}, map[string][]*character{}
 	for _, n := range names {
-		onlyTitle := len(titlesOf[n.words[len(n.words)-1]]) == 1
+		hasOneTitle := len(titlesOf[n.words[len(n.words)-1]]) == 1
 		var fitting []*character
 		for _, c := range byWord[n.words[0]] {
-			if c.fits(n.name, onlyTitle) && (len(fitting) == 0 || fitting[0].written != c.written) {
+			if c.fits(n.name, hasOneTitle) && (len(fitting) == 0 || fitting[0].written != c.written) {
 				fitting = append(fitting, c)
 			}
 		}
@@ -163,9 +163,9 @@ func mergeNames(mentions []mention, aliases map[string]string) map[string]string
 	return characterOf
 }
 
-// fits reports whether a name can be a shorter form of the character's. onlyTitle says that the text never gives the
+// fits reports whether a name can be a shorter form of the character's. hasOneTitle says that the text never gives the
 // name's last word another title.
-func (c *character) fits(n name, onlyTitle bool) bool {
+func (c *character) fits(n name, hasOneTitle bool) bool {
 	rest := c.words
 	for _, word := range n.words {
 		i := slices.Index(rest, word)
@@ -177,8 +177,8 @@ func (c *character) fits(n name, onlyTitle bool) bool {
 	switch {
 	case n.title == c.title:
 		return true
-	case slices.Contains(wivesTitles, n.title) || slices.Contains(wivesTitles, c.title):
+	case slices.Contains(marriedWomenTitles, n.title) || slices.Contains(marriedWomenTitles, c.title):
 		return false
 	}
-	return n.title == "" || (c.title == "" && onlyTitle)
+	return n.title == "" || (c.title == "" && hasOneTitle)
 }

@@ -10,12 +10,12 @@ import (
 	"github.com/flow/flow/internal/wordlist"
 )
 
-const notEnglish = unchanged("not English")
+const notEnglish = noChangeError("not English")
 
 // A deletion is the lexicon whose words delete_words removes.
 type deletion struct {
 	*text.Dictionary
-	english bool
+	english bool // An English lexicon is not applied to a text in another language.
 	// classes holds the indices of the classes to delete. If it is empty, all entries are deleted.
 	classes []int
 }
@@ -80,19 +80,19 @@ func (s *source) deleteWords(randomness) (version, error) {
 			}
 			spans = append(spans, text.Span{Start: tokens[match.First].Start, End: tokens[match.End-1].End})
 		}
-		return without(passage, spans), len(spans)
+		return removeSpans(passage, spans), len(spans)
 	})
 	if v.count == 0 {
-		return version{}, unchanged("no listed words")
+		return version{}, noChangeError("no listed words")
 	}
 	if !slices.ContainsFunc(v.passages, text.HasLetters) {
-		return version{}, unchanged("only listed words") // A rater would fail on a text with no words.
+		return version{}, noChangeError("only listed words") // A rater would fail on a text with no words.
 	}
 	return v, nil
 }
 
-// without removes the spans from a passage, each with the hyphen or space that it would leave over.
-func without(passage string, spans []text.Span) string {
+// removeSpans removes the spans from a passage, each with the hyphen or space that it would leave over.
+func removeSpans(passage string, spans []text.Span) string {
 	kept, at := make([]byte, 0, len(passage)), 0
 	for _, span := range spans {
 		kept = append(kept, passage[at:max(at, span.Start)]...)

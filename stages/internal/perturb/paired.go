@@ -11,8 +11,10 @@ import (
 
 // An experiment holds one rater's comparisons for each text.
 type experiment struct {
-	texts   [][]comparison
-	units   stats.Clusters
+	texts [][]comparison
+	// units groups the texts that are not independent of each other, such as the chapters of a book.
+	units stats.Clusters
+	// control is the method that should not matter to the rater.
 	control string
 	// relative says that every version's ratings have a mean of 0, as z-scores do, so that they cannot show a shift.
 	relative bool
@@ -55,6 +57,7 @@ type estimate struct {
 	mean, low, high, p float64
 }
 
+// estimate averages the texts within each unit first, so that related texts count once.
 func (e experiment) estimate(byText []float64) estimate {
 	members := make([][]float64, e.units.Count)
 	for i, value := range byText {
@@ -96,7 +99,7 @@ func (e experiment) tests() *stage.Table {
 		agreements := e.means(m.name, agreementOf)
 		a := e.estimate(agreements)
 		add("agreement", estimate{a.n, a.mean, max(a.low, -1), min(a.high, 1), math.NaN()})
-		if m.name != e.control {
+		if m.name != e.control { // The loss is how much lower the method's agreement is than the control's.
 			losses := slices.Clone(control)
 			for i := range losses {
 				losses[i] -= agreements[i]

@@ -24,8 +24,9 @@ const (
 	// originalColumn holds the number that a version's segment has in the original.
 	originalColumn = "original"
 	changesResult  = "changes"
-	statusChanged  = "changed"
-	statusUnrated  = "unrated"
+	// A version has the status changed if its method altered the text, and unrated if no ratings can be compared.
+	statusChanged = "changed"
+	statusUnrated = "unrated"
 
 	shuffleSegments = "shuffle_segments"
 	deleteWords     = "delete_words"
@@ -78,13 +79,13 @@ type method struct {
 type randomness func(passage int) *stats.Rand
 
 var methods = []method{
-	{"shuffle_words", true, false, (*source).shuffleWords},
-	{"shuffle_sentences", true, false, (*source).shuffleSentences},
-	{shuffleSegments, true, true, (*source).shuffleSegments},
-	{"shuffle_scenes", true, true, (*source).shuffleScenes},
-	{"move_ending", false, true, (*source).moveEnding},
-	{deleteWords, false, false, (*source).deleteWords},
-	{rename, true, false, (*source).rename},
+	{name: "shuffle_words", random: true, apply: (*source).shuffleWords},
+	{name: "shuffle_sentences", random: true, apply: (*source).shuffleSentences},
+	{name: shuffleSegments, random: true, reorders: true, apply: (*source).shuffleSegments},
+	{name: "shuffle_scenes", random: true, reorders: true, apply: (*source).shuffleScenes},
+	{name: "move_ending", reorders: true, apply: (*source).moveEnding},
+	{name: deleteWords, apply: (*source).deleteWords},
+	{name: rename, random: true, apply: (*source).rename},
 }
 
 func methodNames() (names []string) {
@@ -94,10 +95,10 @@ func methodNames() (names []string) {
 	return names
 }
 
-// An unchanged error says why a method cannot change a text.
-type unchanged string
+// A noChangeError says why a method cannot change a text.
+type noChangeError string
 
-func (u unchanged) Error() string { return string(u) }
+func (e noChangeError) Error() string { return string(e) }
 
 // Spec implements stage.Stage.
 func (p *Perturb) Spec() stage.Spec {
@@ -183,9 +184,9 @@ func (s *source) makeVersion(t stage.Task, item stage.Item, m method, n int, cha
 	}
 	v, err := m.apply(s, func(passage int) *stats.Rand { return stats.NamedRand(s.Seed, item.ID+"/"+name, passage) })
 	if err == nil && slices.Equal(v.passages, s.passages) {
-		err = unchanged("too short")
+		err = noChangeError("too short")
 	}
-	var reason unchanged
+	var reason noChangeError
 	switch {
 	case errors.As(err, &reason):
 		if n == 1 {
@@ -200,7 +201,7 @@ func (s *source) makeVersion(t stage.Task, item stage.Item, m method, n int, cha
 	return s.emit(t, item, name, m.name, v)
 }
 
-// emit gives a version the labels of a part of its text, which keep the two together in tests and samples.
+// emit emits a version, labelled as a part of its text. Tests and samples then keep a text's versions together.
 func (s *source) emit(t stage.Task, of stage.Item, name, method string, v version) error {
 	labels := map[string]string{methodLabel: method}
 	if whole := cmp.Or(of.Labels[stage.WholeLabel], of.Labels[stage.ParentLabel]); whole != "" {

@@ -16,16 +16,16 @@ const (
 	nameEndings = "by cott dry ley lin mere ney rick sey stow ton vey wick"
 )
 
-// A cast holds what the whole text shows about its words, by their folded form.
-type cast struct {
+// personNames says which words of a text are persons' names. A word is looked up in lower case, as Token.Folded.
+type personNames struct {
 	// isName holds the words of persons' names, and isCommon every word that occurs without a capital.
 	isName, isCommon map[string]bool
 	// mentions holds, for each passage, the words that were read as part of a person's name.
 	mentions []map[text.Span]bool
 }
 
-func (s *source) findCast() cast {
-	c := cast{isName: map[string]bool{}, isCommon: map[string]bool{}}
+func (s *source) findPersonNames() personNames {
+	c := personNames{isName: map[string]bool{}, isCommon: map[string]bool{}}
 	var mentions [][]text.Mention
 	for _, passage := range s.analyze() {
 		mentions = append(mentions, s.cues.Mentions(passage))
@@ -35,7 +35,7 @@ func (s *source) findCast() cast {
 			}
 		}
 	}
-	seenInside := map[string]bool{}
+	seenMidSentence := map[string]bool{}
 	for i, names := range text.SortNames(mentions) {
 		c.mentions = append(c.mentions, map[text.Span]bool{})
 		for _, span := range names.PersonWords {
@@ -48,11 +48,11 @@ func (s *source) findCast() cast {
 				}
 				// A common word must show its capital inside a sentence, or "But Jones" would be a name. If the tagger
 				// does not take it for a proper noun, it must do so twice.
-				inside := j > 0 && (sentence[j-1].Class != text.Mark || strings.Contains(",.", sentence[j-1].Folded))
-				if !c.isCommon[token.Folded] || inside && (isProperNoun(token) || seenInside[token.Folded]) {
+				midSentence := j > 0 && (sentence[j-1].Class != text.Mark || strings.Contains(",.", sentence[j-1].Folded))
+				if !c.isCommon[token.Folded] || midSentence && (isProperNoun(token) || seenMidSentence[token.Folded]) {
 					c.isName[token.Folded] = true
 				}
-				seenInside[token.Folded] = seenInside[token.Folded] || inside
+				seenMidSentence[token.Folded] = seenMidSentence[token.Folded] || midSentence
 			}
 		}
 	}
@@ -61,7 +61,7 @@ func (s *source) findCast() cast {
 
 // renames reports whether a token is to be renamed. A name that is also a common word, such as Will, is renamed only
 // where it was read as a name.
-func (c cast) renames(passage int, token text.Token) bool {
+func (c personNames) renames(passage int, token text.Token) bool {
 	return c.isName[token.Folded] && (!c.isCommon[token.Folded] || c.mentions[passage][token.Span])
 }
 
@@ -77,9 +77,9 @@ func (s *source) rename(random randomness) (version, error) {
 	if !s.language.MayBeEnglish() {
 		return version{}, notEnglish
 	}
-	c := s.findCast()
+	c := s.findPersonNames()
 	if len(c.isName) == 0 {
-		return version{}, unchanged("no names")
+		return version{}, noChangeError("no names")
 	}
 	r, newNames, taken := random(0), map[string]string{}, map[string]bool{}
 	for _, passage := range s.analyze() {

@@ -102,7 +102,7 @@ func (s *source) shuffleSegments(random randomness) (version, error) {
 	return s.reordered(order, countMoved(order)), nil
 }
 
-const noScenes = unchanged("no scenes")
+const noScenes = noChangeError("no scenes")
 
 func (s *source) shuffleScenes(random randomness) (version, error) {
 	if s.segmented {
@@ -165,7 +165,8 @@ func (s *source) moveEnding(randomness) (version, error) {
 	if n < 2 {
 		return s.inOrder(s.passages), nil
 	}
-	before := wordsBefore(units)
+	before := cumulativeWords(units)
+	// The ending starts at the unit with the index ending, and moves in front of the one with the index to.
 	ending := 1 + nearest(before[1:n], float64((1-s.Ending)*float64(before[n])))
 	to := nearest(before[:ending], float64(s.MoveTo*float64(before[ending])))
 	if s.segmented {

@@ -61,19 +61,21 @@ func (s *Sensitivity) CheckColumns(inputs stage.Headers) error {
 
 // A comparison sets one version's ratings beside the original's. Its numbers are NaN where they are undefined.
 type comparison struct {
-	version, method, status    string
+	version, method, status string
+	// agreement is the correlation of the two ratings, and shift the mean change in rating. position is the slope of a
+	// segment's change in rating on how far it moved.
 	agreement, shift, position float64
 }
 
-// traced holds a version's ratings and the positions of its segments, both in the order of the original.
-type traced struct{ ratings, positions []float64 }
+// alignedRatings holds a version's ratings and the positions of its segments, both in the order of the original.
+type alignedRatings struct{ ratings, positions []float64 }
 
-// A tracer reads the ratings of versions.
-type tracer struct {
+// A ratingReader reads the ratings of versions.
+type ratingReader struct {
 	versions, ratings map[string]stage.Value
 	column            string
-	// levels is set once any version has a mean rating other than 0, and varies once any has unequal ratings.
-	levels, varies bool
+	// These two say whether any version so far has a mean rating other than 0, and whether any has unequal ratings.
+	nonzeroMean, varies bool
 }
 
 // Run implements stage.Stage.
@@ -82,7 +84,7 @@ func (s *Sensitivity) Run(ctx context.Context, t stage.Task) error {
 	if s.LacksLabel(items) {
 		return fmt.Errorf("together: no text has the label %q", s.Together)
 	}
-	r := &tracer{versions: byID(t.Items(s.Versions)), ratings: byID(t.Items(s.Ratings)), column: s.Column}
+	r := &ratingReader{versions: byID(t.Items(s.Versions)), ratings: byID(t.Items(s.Ratings)), column: s.Column}
 	e := experiment{units: stats.NewClusters(s.Units(items)), control: s.Control}
 	for _, item := range items {
 		comparisons, err := r.compareVersions(item)
@@ -91,7 +93,7 @@ func (s *Sensitivity) Run(ctx context.Context, t stage.Task) error {
 		}
 		e.texts = append(e.texts, comparisons)
 	}
-	e.relative = r.varies && !r.levels
+	e.relative = r.varies && !r.nonzeroMean
 	texts := stage.NewTable("id", "version", methodLabel, "status", "agreement", "shift", "position")
 	for i, comparisons := range e.texts {
 		for j := range comparisons {
@@ -114,7 +116,7 @@ func byID(items []stage.Item) map[string]stage.Value {
 }
 
 // compareVersions returns a comparison for each row of a text's changes.
-func (r *tracer) compareVersions(changes stage.Item) ([]comparison, error) {
+func (r *ratingReader) compareVersions(changes stage.Item) ([]comparison, error) {
 	rows, err := changes.Value.AsTable()
 	if err != nil {
 		return nil, err
@@ -125,7 +127,7 @@ func (r *tracer) compareVersions(changes stage.Item) ([]comparison, error) {
 			return nil, errors.New("changes must be the result changes of a perturb stage, as in perturb.NAME.changes")
 		}
 	}
-	before, err := r.trace(changes.ID, original)
+	before, err := r.align(changes.ID, original)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +138,7 @@ func (r *tracer) compareVersions(changes stage.Item) ([]comparison, error) {
 		if c.status != statusChanged {
 			continue
 		}
-		after, err := r.trace(changes.ID, c.version)
+		after, err := r.align(changes.ID, c.version)
 		if err != nil {
 			return nil, err
 		}
@@ -145,32 +147,34 @@ func (r *tracer) compareVersions(changes stage.Item) ([]comparison, error) {
 	return comparisons, nil
 }
 
-func (r *tracer) trace(id, version string) (traced, error) {
+// align reads the ratings of a text's version.
+func (r *ratingReader) align(id, version string) (alignedRatings, error) {
 	id = strings.TrimPrefix(id+"/"+version, "/")
 	if _, ok := r.ratings[id]; !ok {
-		return traced{}, fmt.Errorf("ratings has no item %q: the rater's input must be the perturb stage", id)
+		return alignedRatings{}, fmt.Errorf("ratings has no item %q: the rater's input must be the perturb stage", id)
 	}
 	segments, err := r.versions[id].Table()
 	if err != nil || segments.Index(originalColumn) < 0 {
-		return traced{}, fmt.Errorf("versions has no segments of %q: it must be a perturb stage whose input is a segment stage", id)
+		return alignedRatings{}, fmt.Errorf(
+			"versions has no segments of %q: it must be a perturb stage whose input is a segment stage", id)
 	}
 	origins, originErr := segments.Floats(originalColumn)
 	positions, positionErr := segments.Floats("position")
 	ratings, err := r.readRatings(id, len(segments.Rows))
 	if err = errors.Join(err, originErr, positionErr); err != nil {
-		return traced{}, fmt.Errorf("%s: %w", id, err)
+		return alignedRatings{}, fmt.Errorf("%s: %w", id, err)
 	}
 	order, ok := rowsByNumber(origins, len(origins))
 	if !ok || slices.Contains(order, -1) {
-		return traced{}, fmt.Errorf("%s: the column %s does not number the segments", id, originalColumn)
+		return alignedRatings{}, fmt.Errorf("%s: the column %s does not number the segments", id, originalColumn)
 	}
 	r.varies = r.varies || !stats.Flat(ratings)
-	r.levels = r.levels || math.Abs(stats.Mean(ratings)) > roundingError
-	return traced{stats.Pick(ratings, order), stats.Pick(positions, order)}, nil
+	r.nonzeroMean = r.nonzeroMean || math.Abs(stats.Mean(ratings)) > roundingError
+	return alignedRatings{stats.Pick(ratings, order), stats.Pick(positions, order)}, nil
 }
 
 // readRatings returns a rating, or NaN, for each of a version's segments.
-func (r *tracer) readRatings(id string, segments int) ([]float64, error) {
+func (r *ratingReader) readRatings(id string, segments int) ([]float64, error) {
 	rows, err := r.ratings[id].AsTable()
 	if err != nil {
 		return nil, err
@@ -227,7 +231,7 @@ func withoutRoundingError(x, scale float64) float64 {
 }
 
 // measure fills in the statistics, from the segments that were rated in both versions.
-func (c *comparison) measure(before, after traced) {
+func (c *comparison) measure(before, after alignedRatings) {
 	x, y := stats.Complete(before.ratings, after.ratings)
 	if len(x) == 0 {
 		c.status = statusUnrated
@@ -235,13 +239,13 @@ func (c *comparison) measure(before, after traced) {
 	}
 	least, greatest := stats.Range(x)
 	scale := max(-least, greatest)
-	gains, moves := make([]float64, len(before.ratings)), make([]float64, len(before.ratings))
-	for i := range gains {
-		gains[i], moves[i] = after.ratings[i]-before.ratings[i], after.positions[i]-before.positions[i]
+	differences, moves := make([]float64, len(before.ratings)), make([]float64, len(before.ratings))
+	for i := range differences {
+		differences[i], moves[i] = after.ratings[i]-before.ratings[i], after.positions[i]-before.positions[i]
 	}
-	c.shift = withoutRoundingError(stats.Mean(gains), scale)
+	c.shift = withoutRoundingError(stats.Mean(differences), scale)
 	if slices.ContainsFunc(methods, func(m method) bool { return m.name == c.method && m.reorders }) {
-		c.position = withoutRoundingError(stats.Slope(moves, gains), scale)
+		c.position = withoutRoundingError(stats.Slope(moves, differences), scale)
 	}
 	switch {
 	case len(x) < 3 || stats.Flat(x):

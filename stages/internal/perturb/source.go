@@ -124,8 +124,8 @@ func indices(start, end int) []int {
 	return numbers
 }
 
-// wordsBefore returns the number of words before each passage, and then the total.
-func wordsBefore(passages []string) []int {
+// cumulativeWords returns the number of words before each passage, and then the total.
+func cumulativeWords(passages []string) []int {
 	before := make([]int, len(passages)+1)
 	for i, passage := range passages {
 		before[i+1] = before[i] + len(text.Words(passage))
@@ -138,7 +138,7 @@ func (s *source) value(v version) stage.Value {
 	if !s.segmented {
 		return stage.FromText(v.passages[0])
 	}
-	before := wordsBefore(v.passages)
+	before := cumulativeWords(v.passages)
 	total := float64(before[len(v.passages)])
 	rows := text.SegmentTable("words", "text", originalColumn)
 	for i, passage := range v.passages {

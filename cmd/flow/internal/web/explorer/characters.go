@@ -26,19 +26,19 @@ type presence struct {
 
 // charactersOf returns the table of characters that was made from the story's text or its segments, if there is one.
 func (v *View) charactersOf(s *story) (view.StageResult, bool) {
-	own, _ := item.Find(v.Items(s.text), s.id)
+	storyText, _ := item.Find(v.Items(s.text), s.id)
 	for _, r := range v.ResultsWithRole("characters") {
 		input := v.Input(r.Stage, "input")
-		read, _ := item.Find(v.Items(input), s.id)
+		inputText, _ := item.Find(v.Items(input), s.id)
 		if _, done := item.Find(v.Items(r), s.id); done &&
-			(read.Ref.Digest == own.Ref.Digest || slices.Contains(s.segmenters, input.Stage)) {
+			(inputText.Ref.Digest == storyText.Ref.Digest || slices.Contains(s.segmenters, input.Stage)) {
 			return r, true
 		}
 	}
 	return view.StageResult{}, false
 }
 
-// presences returns the characters that a story of so many words names most often.
+// presences returns the characters that a story names most often. words is the story's length.
 func (v *View) presences(s *story, words int) []*presence {
 	all, byName := []*presence{}, map[string]*presence{}
 	r, found := v.charactersOf(s)
