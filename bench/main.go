@@ -41,6 +41,9 @@ var benchmarks = []benchmark{
 	{"llama", "SmolLM3-3B on the server that flow sets up, beside a native llama.cpp", besideNativeLlama},
 	{"gpt2", "GPT-2's surprisal, beside PyTorch", gpt2},
 	{"minilm", "MiniLM's embeddings, beside sentence-transformers", minilm},
+	{"sentiment", "DistilBERT's sentiment in float32 and int8, beside PyTorch and ONNX Runtime", sentiment.besidePeers},
+	{"entities", "BERT's named entities, beside the same", entities.besidePeers},
+	{"mpnet", "MPNet's embeddings, beside the same", mpnet.besidePeers},
 }
 
 func main() {

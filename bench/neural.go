@@ -80,12 +80,23 @@ func (r peerRun) cost(memory int64) cost {
 	return cost{time.Duration(r.Wall * 1e9), time.Duration(r.CPU * 1e9), memory}
 }
 
+// pythonWith returns the peers' interpreter, if it has these packages.
+func (s *runner) pythonWith(packages ...string) (string, error) {
+	const check = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
+	python := cmp.Or(os.Getenv("FLOW_BENCH_PYTHON"), "python3")
+	if _, _, err := s.measure(".", append([]string{python, "-c", check}, packages...)...); err != nil {
+		return "", fmt.Errorf("%w: install bench/neural/requirements.txt for %s, or set FLOW_BENCH_PYTHON",
+			errSkipped, python)
+	}
+	return python, nil
+}
+
 // besidePyTorch times the whole of a cold `flow run`, loading included, against PyTorch's computation alone.
 // speedup is the target ratio of their times, and errorUnit the largest difference in results that is allowed.
 func (s *runner) besidePyTorch(task, model, stages string, speedup float64, errorName string, errorUnit float64) error {
-	python := cmp.Or(os.Getenv("FLOW_BENCH_PYTHON"), "python3")
-	if _, _, err := s.measure(".", python, "-c", "import torch, sentence_transformers, threadpoolctl"); err != nil {
-		return fmt.Errorf("%w: install bench/neural/requirements.txt for %s, or set FLOW_BENCH_PYTHON", errSkipped, python)
+	python, err := s.pythonWith("torch", "sentence_transformers", "threadpoolctl")
+	if err != nil {
+		return err
 	}
 	script, err := filepath.Abs("bench/neural/peer.py")
 	if err != nil {

@@ -1,12 +1,14 @@
-"""Runs an encoder in PyTorch and ONNX Runtime on the texts that flow read, and prints their costs as JSON.
+"""Runs an encoder in PyTorch and ONNX Runtime on the texts that flow read, and prints their costs and answers as JSON.
 
-    encoders.py MODEL label|entities|embedding THREADS CACHE FILE...
+    encoders.py MODEL label|entities|embedding THREADS REPEATS CACHE FILE...
 
 Each FILE has a JSON object with a text on each line. Tokenizing and the computation are timed, after a warm-up. The
 exported ONNX files are kept in the folder CACHE.
 """
 
 import json
+import re
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -58,10 +60,11 @@ def batches(tokenizer: Any, texts: list[str]) -> list[tuple[list[int], Batch]]:
     return [(g, dict(tokenizer.pad({"input_ids": [ids[i] for i in g]}, return_tensors="np"))) for g in groups]
 
 
-def timed(work: Callable[[], Any]) -> tuple[Any, dict[str, float]]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    result = work()
-    return result, {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    """Returns the CPU seconds that a call took, and its result."""
+    start = time.process_time()
+    result = work(*arguments)
+    return time.process_time() - start, result
 
 
 def pytorch(name: str, output: str, example: Batch) -> Peer:
@@ -75,7 +78,7 @@ def pytorch(name: str, output: str, example: Batch) -> Peer:
     def try_layers(layers: dict[str, torch.nn.Module]) -> float:
         for path, layer in layers.items():
             model.set_submodule(path, layer)
-        return min(timed(lambda: run(example))[1]["cpu"] for _ in range(2))
+        return min(timed(run, example)[0] for _ in range(2))
 
     own = {path: layer for path, layer in model.named_modules() if isinstance(layer, torch.nn.Linear)}
     if torch.backends.mkldnn.is_available():
@@ -100,7 +103,6 @@ def export(name: str, output: str, example: Batch, float32: Path, int8: Path) ->
     config = model.model.config
     fused = optimize_model(str(float32), "bert", config.num_attention_heads, config.hidden_size, opt_level=0)
     fused.save_model_to_file(str(float32))
-    print("fused:", {k: n for k, n in fused.get_fused_operator_statistics().items() if n}, file=sys.stderr)
     unfinished = int8.with_suffix(".part")
     quantize_dynamic(float32, unfinished, per_channel=True, extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT})
     unfinished.rename(int8)
@@ -115,15 +117,27 @@ def onnx_runtime(path: Path, threads: int) -> Peer:
 
 
 def run_all(peer: Peer, tokenizer: Any, texts: list[str]) -> list[np.ndarray]:
-    results = {}
+    results: dict[int, np.ndarray] = {}
     for indices, batch in batches(tokenizer, texts):
-        for i, result, mask in zip(indices, peer(batch), batch["attention_mask"], strict=True):
-            results[i] = result[mask == 1] if result.ndim == 2 else result
+        for i, result in zip(indices, peer(batch), strict=True):
+            results[i] = result
     return [results[i] for i in range(len(texts))]
 
 
+def answer(output: str, labels: dict[int, str], tokenizer: Any, text: str, result: np.ndarray) -> dict[str, Any]:
+    """Puts a result in the form of the type answer in bench/neural_answers.go."""
+    if output == "embedding":
+        return {"vector": result.tolist()}
+    if output == "label":
+        return {"labels": [labels[int(result.argmax())]]}
+    encoding = tokenizer(text)
+    words = [encoding.char_to_word(letters.start()) for letters in re.finditer(r"[^\W\d_]+", text)]
+    tags = [labels[int(result[encoding.word_to_tokens(word).start].argmax())] for word in words]
+    return {"labels": [tag.partition("-")[2] for tag in tags]}
+
+
 def main() -> None:
-    name, output, threads, cache, *files = sys.argv[1:]
+    name, output, threads, repeats, cache, *files = sys.argv[1:]
     torch.set_num_threads(int(threads))
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, model_input_names=["input_ids", "attention_mask"])
     samples = [[json.loads(line)["text"] for line in Path(f).read_text(encoding="utf-8").splitlines()] for f in files]
@@ -139,16 +153,18 @@ def main() -> None:
         f"ONNX Runtime {onnxruntime.__version__}, int8": lambda: onnx_runtime(int8, int(threads)),
     }
     reports: list[list[dict[str, Any]]] = [[] for _ in samples]
-    first_results: dict[int, np.ndarray] = {}
+    labels = transformers.AutoConfig.from_pretrained(name).id2label
     for peer_name, load in peers.items():
         peer = load()
-        for i, texts in enumerate(samples):
-            peer(batches(tokenizer, texts)[-1][1])
-            results, cost = timed(lambda: run_all(peer, tokenizer, texts))  # noqa: B023
-            numbers = np.concatenate([result.ravel() for result in results])
-            error = np.abs(numbers - first_results.setdefault(i, numbers)).max()
-            tokens = sum(len(ids) for ids in tokenizer(texts)["input_ids"])
-            reports[i].append(cost | {"name": peer_name, "tokens": tokens, "error": float(error)})
+        for report, texts in zip(reports, samples, strict=True):
+            peer(batches(tokenizer, texts)[0][1])
+            runs = [timed(run_all, peer, tokenizer, texts) for _ in range(int(repeats))]
+            report.append({
+                "name": peer_name,
+                "cpu": statistics.median(seconds for seconds, _ in runs),
+                "tokens": sum(len(ids) for ids in tokenizer(texts)["input_ids"]),
+                "answers": [answer(output, labels, tokenizer, *pair) for pair in zip(texts, runs[0][1], strict=True)],
+            })
     print(json.dumps(reports))
 
 
