@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +53,7 @@ func (s *runner) measure(dir string, args ...string) (cost, []byte, error) {
 		"DVC_NO_ANALYTICS=1",
 		"DVC_SITE_CACHE_DIR="+filepath.Join(s.dir, "dvc-site"),
 	)
+	forgetOwnPeak()
 	start := time.Now()
 	err := cmd.Run()
 	wall := time.Since(start)
@@ -155,4 +157,10 @@ func copyPipeline(name, dir string) error {
 		return err
 	}
 	return writeFile(filepath.Join(dir, name), string(content))
+}
+
+// forgetOwnPeak lowers this process's peak memory to what it needs now. On Linux a child's peak starts at its parent's.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // Other systems have no such file, and no need of it.
 }

@@ -60,11 +60,13 @@ func tablePrompts(s *runner) error {
 		if err := model.writeCalls(p); err != nil {
 			return err
 		}
+		kept := len(p.kept)
+		p.kept = nil // Their memory would count as flow's.
 		s.waitForDisk()
-		if cold[i], err = s.runCalls(p.dir, 0, len(p.kept), "run", "tables.hcl"); err != nil {
+		if cold[i], err = s.runCalls(p.dir, 0, kept, "run", "tables.hcl"); err != nil {
 			return err
 		}
-		s.row(fmt.Sprintf("%d rows, cold, with %d replies replayed", rows, len(p.kept)), cold[i])
+		s.row(fmt.Sprintf("%d rows, cold, with %d replies replayed", rows, kept), cold[i])
 		if err := p.edit(); err != nil {
 			return err
 		}
@@ -73,7 +75,7 @@ func tablePrompts(s *runner) error {
 			return err
 		}
 		s.row(fmt.Sprintf("%d rows, one cell edited, with one live call", rows), edited[i])
-		if topics, _ := os.ReadFile(p.path("topics.csv")); bytes.Count(topics, []byte(",weather\n")) != len(p.kept) {
+		if topics, _ := os.ReadFile(p.path("topics.csv")); bytes.Count(topics, []byte(",weather\n")) != kept {
 			return errors.New("topics.csv lacks some replies")
 		}
 	}

@@ -9,11 +9,8 @@ import (
 	"github.com/flow/flow/internal/chunk"
 )
 
-// A batch of rows goes to the engine when it has this many rows, or bytes of values.
-const (
-	batchRows  = 1024
-	batchBytes = 4 << 20
-)
+// A batch of rows goes to the engine at the end of a chunk, or sooner if its values take this many bytes.
+const batchBytes = 8 << 20
 
 // A rowWriter makes an entry of each row of a table. It hands them over in batches, since a table may have millions.
 type rowWriter struct {
@@ -47,7 +44,7 @@ func (w *rowWriter) write(id string, line int, texts []string, cells []any) erro
 	w.builder.Add(id, value)
 	w.eachLabel(texts, w.builder.SetLabel)
 	w.lines = append(w.lines, line)
-	if w.builder.Len() < batchRows && w.builder.ValueBytes() < batchBytes {
+	if !chunk.Ends(w.builder.Len(), id) && w.builder.ValueBytes() < batchBytes {
 		return nil
 	}
 	return w.flush()

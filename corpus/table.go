@@ -31,6 +31,9 @@ type sheet struct {
 	skipped int
 }
 
+// ParsesTable implements chunk.TableSource.
+func (c *Corpus) ParsesTable() bool { return c.Table != "" }
+
 // gathers reports whether several rows can make one item.
 func (c *Corpus) gathers() bool { return c.Whole || c.GroupBy != "" }
 

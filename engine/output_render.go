@@ -58,6 +58,11 @@ func (r *results) render(o *lang.Output, record *history.Output) ([]output.File,
 func (r *results) files(o *lang.Output) ([]output.File, error) {
 	options := o.Options.(*output.Options)
 	if o.Ref != nil {
+		if large, ok := r.inBatches(outputNeeds(o)[0]); ok && !o.Folder {
+			if files := output.RenderBatches(o.Path, large, options); files != nil {
+				return files, nil
+			}
+		}
 		items, err := r.items(outputNeeds(o)[0])
 		if err != nil {
 			return nil, err

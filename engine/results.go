@@ -2,12 +2,14 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
 	"github.com/flow/flow/internal/engine/lang"
+	"github.com/flow/flow/internal/engine/output"
 	"github.com/flow/flow/internal/version"
 	"github.com/flow/flow/store"
 	"github.com/flow/flow/table"
@@ -33,6 +35,21 @@ func addressOf(ref lang.Ref) history.Input {
 func (r *results) items(ref lang.Ref) ([]stage.Item, error) {
 	items, err := r.run.Stage(ref.Node.Name).Result(ref.Result).Load(r.store)
 	return item.Values(items, r.store), err
+}
+
+// inBatches returns a result that is kept in chunks as one batch for each.
+func (r *results) inBatches(ref lang.Ref) (c output.Collection, ok bool) {
+	items, _ := r.run.Stage(ref.Node.Name).Result(ref.Result).Open(r.store) // The method items reports the error.
+	for _, chunk := range items.Chunks {
+		c.Labels = append(c.Labels, chunk.Labels...)
+	}
+	slices.Sort(c.Labels)
+	c.Labels, c.Batches = slices.Compact(c.Labels), len(items.Chunks)
+	c.Load = func(i int) ([]stage.Item, error) {
+		batch, err := item.LoadChunks(r.store, items.Chunks[i])
+		return item.Values(batch, r.store), err
+	}
+	return c, c.Batches > 0
 }
 
 func (r *results) rows(ref lang.Ref) (*table.Table, error) {

@@ -142,13 +142,19 @@ func wrapNotFound(d Digest, err error) error {
 	return err
 }
 
+// A LoadedBlob is what OpenBlob returns for a blob that is small enough to read and check at once.
+type LoadedBlob struct{ bytes.Buffer }
+
+// Close does nothing.
+func (*LoadedBlob) Close() error { return nil }
+
 // OpenBlob implements Reader.
 func (b *baseReader) OpenBlob(d Digest) (r io.ReadCloser, err error) {
 	key := blobKey(d[:])
 	err = b.withValue(key, func(val indexValue, raw []byte) error {
 		if val.size() <= streamChunk {
 			data, err := b.load(val)
-			r = io.NopCloser(bytes.NewReader(data))
+			r = &LoadedBlob{*bytes.NewBuffer(data)}
 			return err
 		}
 		r, err = b.stream(val, func() error {

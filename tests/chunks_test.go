@@ -76,6 +76,11 @@ output "parts" {
   value = costly.parts
   path  = "out/parts.csv"
 }
+output "labelled" {
+  value  = label.era
+  labels = ["note", "score"]
+  path   = "out/labelled.csv"
+}
 output "top" {
   value = select.top
   path  = "out/top.csv"
@@ -154,6 +159,7 @@ func expectedOutputs(rows []tableRow) map[string]string {
 	rows = slices.SortedFunc(slices.Values(rows), func(a, b tableRow) int { return table.Natural(a.id, b.id) })
 	lines, parts, eras := []string{"id,text,upper,era,note,double\n"}, map[string]string{}, map[bool]int{}
 	var kept []tableRow
+	labelled := []string{"id,note,score,text\n"}
 	for _, r := range rows {
 		upper := strings.ToUpper(r.text)
 		if r.score < 20 {
@@ -165,6 +171,7 @@ func expectedOutputs(rows []tableRow) map[string]string {
 		if r.note != "" {
 			r.note = "noted"
 		}
+		labelled = append(labelled, fmt.Sprintf("%s,%s,%d,%s\n", r.id, r.note, r.score, r.text))
 		if era := map[bool]string{true: "low", false: "high"}[r.score < 60]; r.score != 50 {
 			lines = append(lines, fmt.Sprintf("%s,%s,%s,%s,%s,%d\n", r.id, r.text, upper, era, r.note, 2*r.score))
 		}
@@ -183,7 +190,8 @@ func expectedOutputs(rows []tableRow) map[string]string {
 	}
 	return map[string]string{
 		"rows.csv": strings.Join(lines, ""), "parts.csv": texts(parts), "top.csv": texts(top),
-		"eras.csv": fmt.Sprintf("high,n\nfalse,%d\ntrue,%d\n", eras[false], eras[true]),
+		"labelled.csv": strings.Join(labelled, ""),
+		"eras.csv":     fmt.Sprintf("high,n\nfalse,%d\ntrue,%d\n", eras[false], eras[true]),
 	}
 }
 
@@ -208,7 +216,7 @@ func TestEditsToALargeTable(t *testing.T) {
 	for range 3000 {
 		rows = append(rows, newRow())
 	}
-	rows[0].note = "rare"
+	rows[0].note, rows[0].score = "rare", 30
 	anyRow := func() int { return 1 + random.IntN(len(rows)-1) }
 	edits := []struct {
 		name string
@@ -221,10 +229,15 @@ func TestEditsToALargeTable(t *testing.T) {
 		{"an insertion", func() { rows = slices.Insert(rows, anyRow(), newRow(), newRow(), newRow()) }},
 		{"a deletion", func() { at := anyRow(); rows = slices.Delete(rows, at, min(len(rows), at+400)) }},
 		{"an id", func() { rows[anyRow()].id = newRow().id }},
+		{"sorting", func() {
+			slices.SortFunc(rows, func(a, b tableRow) int { return table.Natural(a.id, b.id) })
+		}},
+		{"a text in the sorted table", func() { rows[anyRow()].text += " edited" }},
+		{"a row out of order", func() { rows = append(rows, tableRow{id: "a", text: "last", score: 70}) }},
 		{"a shuffle", func() {
 			random.Shuffle(len(rows)-1, func(i, j int) { rows[i+1], rows[j+1] = rows[j+1], rows[i+1] })
 		}},
-		{"too few for chunks", func() { rows = rows[:900] }},
+		{"too few for chunks", func() { rows = rows[:900]; rows[0].note, rows[0].score = "rare", 30 }},
 		{"chunks again", func() {
 			for range 700 {
 				rows = append(rows, newRow())
@@ -241,10 +254,10 @@ func TestEditsToALargeTable(t *testing.T) {
 			}
 		}
 		if s := report.Stage("select.kept"); e.name == "a text" && (s.Ran == 0 || s.Cached == 0) ||
-			e.name == "a shuffle" && s.Ran > 0 {
+			(e.name == "sorting" || e.name == "a shuffle") && s.Ran > 0 {
 			t.Errorf("after %s, select.kept has %+v", e.name, s.Counts)
 		}
-		if i%3 != 0 || i == 0 {
+		if i%4 != 0 || i == 0 {
 			continue
 		}
 		for j, cold := range (&chunkedProject{dir: t.TempDir()}).run(t, rows).Stages {

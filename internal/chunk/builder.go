@@ -3,6 +3,7 @@ package chunk
 import (
 	"slices"
 	"strings"
+	"unsafe"
 )
 
 // A Builder makes chunks item by item. The zero Builder is ready to use.
@@ -19,22 +20,23 @@ type labelBuilder struct {
 	columnBuilder
 }
 
+// A columnBuilder is a column whose text can grow. Its ends lack the leading 0 until it has a cell.
 type columnBuilder struct {
 	text []byte
-	// ends is as in a column, without the leading 0.
 	ends []int
 }
 
-// resize cuts the column to n cells, or adds absent ones. It cuts at most one cell.
+func (c *columnBuilder) len() int { return max(0, len(c.ends)-1) }
+
+// resize cuts the column to n cells, or adds absent ones.
 func (c *columnBuilder) resize(n int) {
-	if len(c.ends) > n {
-		end := 0
-		if n > 0 {
-			end = max(c.ends[n-1], ^c.ends[n-1])
-		}
-		c.text, c.ends = c.text[:end], c.ends[:n]
+	if c.ends == nil {
+		c.ends = []int{0}
 	}
-	for len(c.ends) < n {
+	if c.len() > n {
+		c.text, c.ends = c.text[:max(c.ends[n], ^c.ends[n])], c.ends[:n+1]
+	}
+	for c.len() < n {
 		c.ends = append(c.ends, ^len(c.text))
 	}
 }
@@ -44,21 +46,25 @@ func (c *columnBuilder) add(text string) {
 	c.ends = append(c.ends, len(c.text))
 }
 
-// take returns the column, and empties the builder.
-func (c *columnBuilder) take() column {
-	built := column{string(c.text), append(make([]int, 1, 1+len(c.ends)), c.ends...)}
-	c.text, c.ends = c.text[:0], c.ends[:0]
-	return built
+// view returns the first n cells as a column that shares the builder's memory.
+func (c *columnBuilder) view(n int) column {
+	c.resize(n)
+	return column{unsafe.String(unsafe.SliceData(c.text), len(c.text)), c.ends}
 }
 
+func (c column) clone() column { return column{strings.Clone(c.text), slices.Clone(c.ends)} }
+
 // Len returns the number of items so far.
-func (b *Builder) Len() int { return len(b.ids.ends) }
+func (b *Builder) Len() int { return b.ids.len() }
 
 // ValueBytes returns how many bytes the values take so far.
 func (b *Builder) ValueBytes() int { return len(b.values.text) }
 
 // Add adds an item with no labels.
 func (b *Builder) Add(id string, v Value) {
+	if b.ids.ends == nil {
+		b.Reset()
+	}
 	b.ids.add(id)
 	b.values.text = v.appendTo(b.values.text)
 	b.values.ends = append(b.values.ends, len(b.values.text))
@@ -83,7 +89,7 @@ func (b *Builder) SetLabel(name, text string) {
 	}
 	b.next = k + 1
 	label := &b.labels[k]
-	if len(label.ends) != b.Len()-1 {
+	if len(label.ends) != len(b.ids.ends)-1 {
 		label.resize(b.Len() - 1)
 	}
 	label.add(text)
@@ -101,16 +107,38 @@ func (b *Builder) position(name string) int {
 	return k
 }
 
-// Take returns the items as a chunk, and empties the builder. The builder keeps its memory for the next chunk.
-func (b *Builder) Take() *Chunk {
-	c := &Chunk{}
+// Use calls use with the items as a chunk, and then empties the builder. The chunk shares the builder's memory, so use
+// must not keep it, or any id, label or value from it.
+func (b *Builder) Use(use func(*Chunk) error) error {
+	defer b.Reset()
+	c := &Chunk{ids: b.ids.view(b.Len()), values: b.values.view(b.Len())}
 	for k := range b.labels {
-		if label := &b.labels[k]; len(label.ends) > 0 {
-			label.resize(b.Len())
-			c.Labels = append(c.Labels, Label{label.name, label.take()})
+		if label := &b.labels[k]; label.len() > 0 {
+			c.Labels = append(c.Labels, Label{label.name, label.view(b.Len())})
 		}
 	}
 	slices.SortFunc(c.Labels, func(a, b Label) int { return strings.Compare(a.Name, b.Name) })
-	c.ids, c.values = b.ids.take(), b.values.take()
-	return c
+	return use(c)
+}
+
+// Take returns a copy of the items as a chunk, and empties the builder.
+func (b *Builder) Take() (taken *Chunk) {
+	_ = b.Use(func(c *Chunk) error {
+		c.ids, c.values = c.ids.clone(), c.values.clone()
+		for k := range c.Labels {
+			c.Labels[k].column = c.Labels[k].clone()
+		}
+		taken = c
+		return nil
+	})
+	return taken
+}
+
+// Reset empties the builder, which keeps its memory for the next chunk.
+func (b *Builder) Reset() {
+	b.ids.resize(0)
+	b.values.resize(0)
+	for k := range b.labels {
+		b.labels[k].resize(0)
+	}
 }

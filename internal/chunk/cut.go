@@ -14,16 +14,17 @@ const (
 // A Span is the items from Start up to End.
 type Span struct{ Start, End int }
 
-// Cut divides n items, which are sorted by id, into chunks. Where a chunk ends depends on a hash of its last id. So
-// adding or removing an item changes its own chunk, and seldom another.
+// Ends reports whether a chunk ends when it has n items, of which the last has this id. That depends on a hash of the
+// id, so adding or removing an item changes its own chunk, and seldom another.
+func Ends(n int, id string) bool { return n >= MaxItems || n >= minItems && hash(id)%meanExtra == 0 }
+
+// Cut divides n items, which are sorted by id, into chunks.
 func Cut(n int, id func(i int) string) []Span {
 	var spans []Span
-	for start := 0; start < n; {
-		end, limit := min(start+minItems, n), min(start+MaxItems, n)
-		for end < limit && hash(id(end-1))%meanExtra != 0 {
-			end++
+	for start, end := 0, 1; end <= n; end++ {
+		if end == n || Ends(end-start, id(end-1)) {
+			spans, start = append(spans, Span{start, end}), end
 		}
-		spans, start = append(spans, Span{start, end}), end
 	}
 	return spans
 }

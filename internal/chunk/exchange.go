@@ -3,7 +3,7 @@ package chunk
 // This file holds the interfaces through which the built-in corpus and kinds exchange chunks with the engine.
 
 // Rows are the entries that a source made from consecutive rows of one table. Their values are inline, whatever their
-// size.
+// size. If the table is in the order of its ids, Rows that end where Ends says are stored without being sorted.
 type Rows struct {
 	*Chunk
 	// Origin and Recipe are as in a stage.Entry. Lines holds the line of each row.
@@ -36,4 +36,10 @@ type Stored interface {
 	Load() (*Chunk, error)
 	// Bytes returns the bytes of one of the chunk's values.
 	Bytes(Value) ([]byte, error)
+}
+
+// A TableSource is a stage.Source that may only parse its file, and then makes no item of the file itself. The engine
+// does not copy such a file into the store if it is large.
+type TableSource interface {
+	ParsesTable() bool
 }

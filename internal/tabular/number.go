@@ -72,9 +72,16 @@ func isPlainDecimal(text string) bool {
 // isShortest reports whether text is a number that table.Format would write in the same way. It is false for some that
 // are. With up to 15 digits, no shorter text reads as the same float64.
 func isShortest(text string) bool {
-	value, ok := parseShort(text, '.')
-	return ok && (text == "0" || math.Abs(value) >= 1e-6) &&
-		(text[len(text)-1] != '0' || strings.IndexByte(text, '.') < 0)
+	digits := strings.TrimPrefix(text, "-")
+	whole := countDigits(digits)
+	switch {
+	case whole == 0 || len(digits) > 15 || whole > 1 && digits[0] == '0':
+		return false
+	case whole == len(digits):
+		return text != "-0"
+	}
+	return digits[whole] == '.' && isDigits(digits[whole+1:]) && digits[len(digits)-1] != '0' &&
+		!strings.HasPrefix(digits, "0.000000") // Format gives a smaller number an exponent.
 }
 
 // parseNumber reads a number as people write it, with this decimal mark and any separator of thousands.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/chunk"
@@ -38,9 +39,16 @@ type Putter interface {
 	Put([]byte) (store.Digest, error)
 }
 
-// PutChunk stores a chunk, which must not be empty.
-func PutChunk(to Putter, c *chunk.Chunk) (ref ChunkRef, err error) {
-	// The ids are cloned, or they would keep the chunk in memory.
+// PutChunk stores a builder's items, of which there must be some, and empties the builder.
+func PutChunk(to Putter, b *chunk.Builder) (ref ChunkRef, err error) {
+	err = b.Use(func(c *chunk.Chunk) (err error) {
+		ref, err = putChunk(to, c)
+		return err
+	})
+	return ref, err
+}
+
+func putChunk(to Putter, c *chunk.Chunk) (ref ChunkRef, err error) {
 	ref.First, ref.Last = strings.Clone(c.ID(0)), strings.Clone(c.ID(c.Len()-1))
 	for i := range c.Len() {
 		if v := c.Value(i); State(v.State) == Ready {
@@ -62,21 +70,28 @@ func PutChunk(to Putter, c *chunk.Chunk) (ref ChunkRef, err error) {
 
 // Load reads the chunk.
 func (r ChunkRef) Load(from Opener) (*chunk.Chunk, error) {
-	stream, err := from.OpenBlob(r.Digest)
+	data, err := readBlob(from, r.Digest)
 	if err != nil {
 		return nil, err
 	}
-	var data strings.Builder
-	data.Grow(int(r.Size))
-	_, err = io.Copy(&data, stream)
-	if err := errors.Join(err, stream.Close()); err != nil {
-		return nil, err
-	}
-	c, err := chunk.Decode(data.String())
+	c, err := chunk.Decode(unsafe.String(unsafe.SliceData(data), len(data))) // Nothing else has the bytes.
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", store.ErrDamaged, err)
 	}
 	return c, nil
+}
+
+// readBlob returns a blob's bytes, without copying them if the store has read them already.
+func readBlob(from Opener, digest store.Digest) ([]byte, error) {
+	stream, err := from.OpenBlob(digest)
+	if err != nil {
+		return nil, err
+	}
+	if loaded, ok := stream.(*store.LoadedBlob); ok {
+		return loaded.Bytes(), nil
+	}
+	data, err := io.ReadAll(stream)
+	return data, errors.Join(err, stream.Close())
 }
 
 // LoadChunks returns the items of some chunks.
@@ -164,7 +179,7 @@ func PutChunks(to Blobs, items []Item) ([]ChunkRef, error) {
 			}
 		}
 		var err error
-		if refs[i], err = PutChunk(to, b.Take()); err != nil {
+		if refs[i], err = PutChunk(to, &b); err != nil {
 			return nil, err
 		}
 	}

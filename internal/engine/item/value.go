@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/zeebo/blake3"
+
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/chunk"
 	"github.com/flow/flow/store"
@@ -98,8 +100,17 @@ func DigestOf(value stage.Value) (store.Digest, error) {
 	if ref, ok := RefTo(value); ok {
 		return ref.Digest, nil
 	}
-	data, err := value.Bytes()
-	return store.Sum(data), err
+	if value.Content() == nil {
+		data, err := value.Bytes()
+		return store.Sum(data), err
+	}
+	content, err := value.Open()
+	if err != nil {
+		return store.Digest{}, err
+	}
+	hasher := blake3.New()
+	_, err = io.Copy(hasher, content)
+	return store.Digest(hasher.Sum(nil)), errors.Join(err, content.Close())
 }
 
 // Values returns the items that are ready, with all of their labels.

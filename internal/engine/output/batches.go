@@ -1,6 +1,9 @@
 package output
 
 import (
+	"bytes"
+	"cmp"
+	"io"
 	"runtime"
 	"slices"
 
@@ -11,11 +14,13 @@ import (
 	"github.com/flow/flow/table"
 )
 
-// batchRows is how many rows are decoded and written at a time.
+// This file writes long tables in batches, on all processors, and never holds a whole table decoded. That suits the
+// formats in which each row's text stands by itself.
+
+// batchRows is how many rows of a stored table are decoded and written at a time.
 const batchRows = 2048
 
-// renderTable writes a stored table. If each row's text stands by itself, it writes batches of rows on all processors,
-// and never holds the whole table decoded.
+// renderTable writes a stored table.
 func (o *Options) renderTable(format tabular.Format, value stage.Value) (stage.Value, error) {
 	data, err := value.Bytes()
 	if err != nil {
@@ -25,22 +30,86 @@ func (o *Options) renderTable(format tabular.Format, value stage.Value) (stage.V
 	if format == tabular.CSV || format == tabular.TSV || format == tabular.JSONLines {
 		batches = table.Batches(data, batchRows)
 	}
-	if batches == nil {
-		rows, err := table.Decode(data)
-		if err != nil {
-			return stage.Value{}, err
-		}
-		return o.encode(format, rows)
+	if batches != nil {
+		return o.encodeBatches(format, len(batches), func(i int) (*table.Table, error) { return batches[i](), nil })
 	}
-	texts := make([][]byte, len(batches))
+	rows, err := table.Decode(data)
+	if err != nil {
+		return stage.Value{}, err
+	}
+	return o.encode(format, rows)
+}
+
+// A Collection is a large collection that is read a batch at a time.
+type Collection struct {
+	// Labels names the labels that any item has, sorted.
+	Labels  []string
+	Batches int
+	// Load returns the items of one batch, with all of their labels. It may be called from several goroutines.
+	Load func(batch int) ([]stage.Item, error)
+}
+
+// RenderBatches gives the file that Render would give for all of a collection's items. It returns nil if it cannot, and
+// also after an error, which Render then reports.
+func RenderBatches(path string, c Collection, o *Options) []File {
+	o = cmp.Or(o, &Options{})
+	labels, err := o.labelColumns(c.Labels, true)
+	format := o.format(path)
+	// Whether a label counts as a number depends on all of its values. That shows only if numbers are rounded.
+	if err != nil || format != tabular.CSV && format != tabular.TSV ||
+		len(labels) > 0 && (o.Digits != nil || len(o.ColumnDigits) > 0) {
+		return nil
+	}
+	columns := make([][]string, c.Batches)
+	value, err := o.encodeBatches(format, c.Batches, func(i int) (*table.Table, error) {
+		items, err := c.Load(i)
+		if err != nil {
+			return nil, err
+		}
+		rows, err := stack(items, labels)
+		if err == nil {
+			columns[i] = rows.Columns
+		}
+		return rows, err
+	})
+	if err != nil || slices.ContainsFunc(columns, func(own []string) bool { return !slices.Equal(own, columns[0]) }) {
+		return nil
+	}
+	return []File{{Value: value}}
+}
+
+func (o *Options) encodeBatches(format tabular.Format, n int, batch func(int) (*table.Table, error)) (stage.Value, error) {
+	texts := make(pieces, n)
 	var writing errgroup.Group
 	writing.SetLimit(runtime.GOMAXPROCS(0))
-	for i, decode := range batches {
-		writing.Go(func() (err error) {
-			texts[i], err = o.encodeRows(format, decode(), i > 0)
+	for i := range n {
+		writing.Go(func() error {
+			rows, err := batch(i)
+			if err == nil {
+				texts[i], err = o.encodeRows(format, rows, i > 0)
+				texts[i] = bytes.Clone(texts[i]) // without the spare room of the buffer
+			}
 			return err
 		})
 	}
-	err = writing.Wait()
-	return stage.FromBytes(slices.Concat(texts...)), err
+	err := writing.Wait()
+	return stage.FromContent(stage.BytesType, texts), err
+}
+
+// pieces is the stage.Content of a file that was written in batches.
+type pieces [][]byte
+
+func (p pieces) Open() (io.ReadCloser, error) {
+	readers := make([]io.Reader, len(p))
+	for i, piece := range p {
+		readers[i] = bytes.NewReader(piece)
+	}
+	return io.NopCloser(io.MultiReader(readers...)), nil
+}
+
+func (p pieces) Size() (size int64) {
+	for _, piece := range p {
+		size += int64(len(piece))
+	}
+	return size
 }

@@ -24,7 +24,11 @@ type File struct {
 // Render gives the files for a collection. Its items need all of their labels.
 func Render(path string, folder bool, items []stage.Item, o *Options) ([]File, error) {
 	o = cmp.Or(o, &Options{})
-	labels, err := o.labelColumns(items)
+	var carried []string
+	if len(o.Labels)+len(o.Columns) > 0 {
+		carried = stage.LabelNames(items)
+	}
+	labels, err := o.labelColumns(carried, len(items) > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -46,18 +50,14 @@ func (o *Options) oneFile(path string, value stage.Value) ([]File, error) {
 	return []File{{Value: value}}, nil
 }
 
-// labelColumns returns the labels that labels and columns ask for.
-func (o *Options) labelColumns(items []stage.Item) ([]string, error) {
-	if len(o.Labels)+len(o.Columns) == 0 {
-		return nil, nil
-	}
-	carried := stage.LabelNames(items)
+// labelColumns returns the labels that labels and columns ask for, given those that the items carry.
+func (o *Options) labelColumns(carried []string, hasItems bool) ([]string, error) {
 	var wanted []string
 	for _, name := range o.Labels {
 		switch {
 		case name == stage.AllLabels:
 			wanted = append(wanted, carried...)
-		case len(items) > 0 && name != stage.IDLabel && !slices.Contains(carried, name):
+		case hasItems && name != stage.IDLabel && !slices.Contains(carried, name):
 			return nil, fmt.Errorf(
 				"labels: no item has the label %q (they have %s)",
 				name,

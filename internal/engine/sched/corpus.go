@@ -50,17 +50,28 @@ func (r *runner) runCorpus(ctx context.Context) error {
 	if r.reuseWhole(k) {
 		return errReused
 	}
-	entries, err := r.readEntries(ctx, files)
+	c := r.newCorpusRun(files)
+	list, err := c.readEntries(ctx)
 	if err != nil {
 		return r.node.ExplainMissing(err)
 	}
 	if !files.readUnlistedFile.Load() {
 		r.reusable = k
 	}
+	if r.chunked = list.sorted.complete(); r.chunked {
+		for _, block := range list.blocks {
+			r.parts = append(r.parts, block.part)
+			c.count(block.part, block.read)
+		}
+		return nil
+	}
+	entries, err := list.inOrder()
+	if err != nil {
+		return err
+	}
 	r.expected = len(entries)
 	r.recordEntrySizes(entries)
 	r.stage = preparation(r.stage)
-	c := &corpusRun{runner: r, files: files, previous: r.previousItems()}
 	if r.chunked = len(entries) >= chunk.Large; r.chunked {
 		return c.runChunks(ctx, entries)
 	}
@@ -74,6 +85,15 @@ type corpusRun struct {
 	files *sourceFiles
 	// previous holds the corpus's items in an earlier run. They do not count as read again, and are in the store.
 	previous history.Items
+	known    knownChunks
+}
+
+func (r *runner) newCorpusRun(files *sourceFiles) *corpusRun {
+	c := &corpusRun{r, files, r.previousItems(), knownChunks{r.Store, map[store.Digest]bool{}}}
+	for _, ref := range c.previous.Chunks {
+		c.known.digests[ref.Digest] = true
+	}
+	return c
 }
 
 // previousItems returns the corpus's items in the latest run that read it in the same way, if there is one.
@@ -145,19 +165,15 @@ func (c *corpusRun) runChunks(ctx context.Context, entries []entry) error {
 	for range spans {
 		c.newPart()
 	}
-	known := knownChunks{c.Store, map[store.Digest]bool{}}
-	for _, ref := range c.previous.Chunks {
-		known.digests[ref.Digest] = true
-	}
 	read, builders := make([]int, len(spans)), make([]chunk.Builder, cap(c.processors))
 	err := c.eachPart(ctx, len(spans), func(worker, i int) (err error) {
-		read[i], err = c.describePart(c.parts[i], entries[spans[i].Start:spans[i].End], &builders[worker], known)
+		read[i], err = c.describePart(c.parts[i], entries[spans[i].Start:spans[i].End], &builders[worker])
 		return err
 	})
 	for i, p := range c.parts {
 		switch err = cmp.Or(err, ctx.Err()); {
 		case p.sealed:
-			c.record.Read, c.record.Cached = c.record.Read+read[i], c.record.Cached+p.Count-read[i]
+			c.count(p, read[i])
 		case err == nil && !c.reusePart(p):
 			c.startPart(ctx, p, entries[spans[i].Start:spans[i].End])
 		}
@@ -165,16 +181,21 @@ func (c *corpusRun) runChunks(ctx context.Context, entries []entry) error {
 	return err
 }
 
+// count counts the items of a part that describePart sealed.
+func (c *corpusRun) count(p *part, read int) {
+	c.record.Read, c.record.Cached = c.record.Read+read, c.record.Cached+p.Count-read
+}
+
 // describePart gives a part its origins and its key. If the entries need no preparing, it seals the part, and returns
 // how many of them are new or changed.
-func (c *corpusRun) describePart(p *part, entries []entry, b *chunk.Builder, known knownChunks) (read int, _ error) {
+func (c *corpusRun) describePart(p *part, entries []entry, b *chunk.Builder) (read int, _ error) {
+	b.Reset()
 	origins, plain := history.Origins{Lines: make([]int, len(entries))}, true
 	for i, e := range entries {
 		b.AddFrom(e.block.Chunk, e.row, e.block.Value(e.row))
 		details := e.details()
 		origins.Lines[i], plain = e.block.lines[e.row], plain && details.recipe == "" && details.err == nil
 	}
-	raw := b.Take()
 	origins.Files = []string{entries[0].details().file}
 	if slices.ContainsFunc(entries, func(e entry) bool { return e.details().file != origins.Files[0] }) {
 		for _, e := range entries[1:] {
@@ -186,12 +207,12 @@ func (c *corpusRun) describePart(p *part, entries []entry, b *chunk.Builder, kno
 		return 0, err
 	}
 	if !plain {
-		p.Key = preparationKey(raw, entries)
+		p.Key = preparationKey(b.Take(), entries)
 		return 0, nil
 	}
-	ref, err := item.PutChunk(known, raw)
-	if err == nil && !known.digests[ref.Digest] {
-		read, err = c.countRead(raw, entries)
+	ref, err := item.PutChunk(c.known, b)
+	if err == nil && !c.known.digests[ref.Digest] {
+		read, err = c.countRead(entries)
 	}
 	if err == nil {
 		p.Key = key.New("rows").Digest(ref.Digest).Key()
@@ -214,11 +235,11 @@ func preparationKey(raw *chunk.Chunk, entries []entry) key.Key {
 }
 
 // countRead counts the items whose values are new or changed, and makes sure that those values are in the store.
-func (c *corpusRun) countRead(items *chunk.Chunk, entries []entry) (read int, _ error) {
+func (c *corpusRun) countRead(entries []entry) (read int, _ error) {
 	unchanged, isFirstRun := c.previousValues(entries), c.previous.Chunks == nil && c.previous.List == nil
-	for i := range items.Len() {
-		v := items.Value(i)
-		if !isFirstRun && unchanged(&item.Item{ID: items.ID(i), Ref: item.RefOf(v)}) {
+	for _, e := range entries {
+		v := e.block.Value(e.row)
+		if !isFirstRun && unchanged(&item.Item{ID: e.id, Ref: item.RefOf(v)}) {
 			continue
 		}
 		if read++; !v.Inline {

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -26,6 +27,8 @@ type entryList struct {
 	// single and builder hold the entries that came one at a time.
 	single  entryBlock
 	builder chunk.Builder
+	// sorted stores the blocks while they come in id order.
+	sorted sortedRows
 }
 
 // An entryBlock is entries in the order in which the source gave them.
@@ -34,6 +37,9 @@ type entryBlock struct {
 	lines []int
 	// details has an element for each entry, or one for all.
 	details []entryDetails
+	// part is set if sortedRows has stored the block and dropped its Chunk. read is as for describePart.
+	part *part
+	read int
 }
 
 type entryDetails struct {
@@ -55,21 +61,32 @@ type entry struct {
 func (e entry) details() *entryDetails { return &e.block.details[min(e.row, len(e.block.details)-1)] }
 func (e entry) origin() string         { return history.Origin(e.details().file, e.block.lines[e.row]) }
 
-// readEntries returns the source's entries in id order.
-func (r *runner) readEntries(ctx context.Context, files *sourceFiles) ([]entry, error) {
-	list := &entryList{store: r.Store, folder: snapshot.Relative(r.Root, r.node.Dir)}
+// appendEntries appends the block's entries, after checking their ids.
+func (b *entryBlock) appendEntries(entries []entry) ([]entry, error) {
+	for row := range b.Len() {
+		e := entry{b.ID(row), b, row}
+		if err := item.CheckID(e.id); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.origin(), err)
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// readEntries collects the source's entries.
+func (c *corpusRun) readEntries(ctx context.Context) (*entryList, error) {
+	list := &entryList{store: c.Store, folder: snapshot.Relative(c.Root, c.node.Dir)}
+	list.sorted.corpus, list.sorted.broken = c, c.needsEntrySizes()
+	list.sorted.storing.SetLimit(cap(c.processors))
 	reader := struct {
 		stage.Reader
 		chunk.Sink
-	}{files, list}
-	err := r.node.Source.Entries(ctx, reader, func(from stage.Entry) error {
+	}{c.files, list}
+	err := c.node.Source.Entries(ctx, reader, func(from stage.Entry) error {
 		list.add(from)
 		return ctx.Err()
 	})
-	if err != nil {
-		return nil, err
-	}
-	return list.sorted()
+	return list, cmp.Or(list.sorted.storing.Wait(), err)
 }
 
 // fileName returns the name by which an entry's origin is shown.
@@ -81,6 +98,7 @@ func (l *entryList) fileName(origin string) string {
 }
 
 func (l *entryList) add(from stage.Entry) {
+	l.sorted.broken = true
 	details := entryDetails{l.fileName(from.Origin), from.Recipe, from.Err, from.Labels != nil}
 	var raw item.Ref
 	if details.err == nil {
@@ -97,63 +115,70 @@ func (l *entryList) add(from stage.Entry) {
 }
 
 func (l *entryList) flush() {
-	l.blocks = append(l.blocks, &entryBlock{l.builder.Take(), l.single.lines, l.single.details})
+	l.blocks = append(l.blocks, &entryBlock{Chunk: l.builder.Take(), lines: l.single.lines, details: l.single.details})
 	l.single = entryBlock{}
 }
 
-// AddRows implements chunk.Sink. It stores the large values, so that memory does not grow with the length of the texts.
+// AddRows implements chunk.Sink.
 func (l *entryList) AddRows(rows chunk.Rows) error {
+	small, err := l.withoutLargeValues(rows.Chunk)
+	if err != nil {
+		return err
+	}
 	details := entryDetails{file: l.fileName(rows.Origin), recipe: rows.Recipe, hasLabels: true}
-	block := &entryBlock{rows.Chunk, rows.Lines, []entryDetails{details}}
+	block := &entryBlock{Chunk: small, lines: rows.Lines, details: []entryDetails{details}}
 	l.blocks = append(l.blocks, block)
-	small := 0
-	for small < rows.Len() && rows.Value(small).Size <= chunk.MaxInline {
-		small++
-	}
-	if small == rows.Len() {
-		return nil
-	}
-	var b chunk.Builder
-	for i := range rows.Len() {
-		v := rows.Value(i)
-		if v.Size > chunk.MaxInline {
-			ref, err := item.Save(l.store, stage.FromEncoded(stage.Type(v.Type), []byte(v.Data)))
-			if v = ref.ChunkValue(); err != nil {
-				return err
-			}
-		}
-		b.AddFrom(rows.Chunk, i, v)
-	}
-	block.Chunk = b.Take()
+	l.sorted.add(block)
 	return nil
 }
 
-// sorted checks the ids, and returns the entries in their order.
-func (l *entryList) sorted() ([]entry, error) {
+// withoutLargeValues moves a chunk's large values to the store, so that memory does not grow with the length of texts.
+func (l *entryList) withoutLargeValues(c *chunk.Chunk) (*chunk.Chunk, error) {
+	small := 0
+	for small < c.Len() && c.Value(small).Size <= chunk.MaxInline {
+		small++
+	}
+	if small == c.Len() {
+		return c, nil
+	}
+	var b chunk.Builder
+	for i := range c.Len() {
+		v := c.Value(i)
+		if v.Size > chunk.MaxInline {
+			ref, err := item.Save(l.store, stage.FromEncoded(stage.Type(v.Type), []byte(v.Data)))
+			if v = ref.ChunkValue(); err != nil {
+				return nil, err
+			}
+		}
+		b.AddFrom(c, i, v)
+	}
+	return b.Take(), nil
+}
+
+// inOrder checks the ids, and returns the entries in their order.
+func (l *entryList) inOrder() (entries []entry, err error) {
 	l.flush()
 	total := 0
 	for _, block := range l.blocks {
-		total += block.Len()
+		total += len(block.lines)
 	}
-	entries := make([]entry, 0, total)
+	entries = make([]entry, 0, total)
 	for _, block := range l.blocks {
-		for row := range block.Len() {
-			e := entry{block.ID(row), block, row}
-			if err := item.CheckID(e.id); err != nil {
-				return nil, fmt.Errorf("%s: %w", e.origin(), err)
-			}
-			entries = append(entries, e)
+		if block.part != nil {
+			block.Chunk, err = block.part.Inputs[0].Load(l.store)
+		}
+		if err == nil {
+			entries, err = block.appendEntries(entries)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if order := table.Natural(a.id, b.id); order != 0 {
-			return order
-		}
-		return table.Natural(a.origin(), b.origin())
-	})
+	entries = sortByID(entries, func(e *entry) string { return e.id })
 	for i := 1; i < len(entries); i++ {
 		if a, b := entries[i-1], entries[i]; a.id == b.id {
-			return nil, fmt.Errorf("two items have the id %q: %s and %s", a.id, a.origin(), b.origin())
+			origins := slices.SortedFunc(slices.Values([]string{a.origin(), b.origin()}), table.Natural)
+			return nil, fmt.Errorf("two items have the id %q: %s and %s", a.id, origins[0], origins[1])
 		}
 	}
 	return entries, nil

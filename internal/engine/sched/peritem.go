@@ -212,15 +212,7 @@ func (r *runner) runChunk(ctx context.Context, tasks *task.ChunkRunner, p *part,
 	if err != nil {
 		return err
 	}
-	p.Results = make([][]item.ChunkRef, len(results))
-	for i, c := range results {
-		if c.Len() > 0 {
-			ref, err := item.PutChunk(r.Store, c)
-			if p.Results[i] = []item.ChunkRef{ref}; err != nil {
-				return err
-			}
-		}
-	}
+	p.Results = results
 	p.Inputs, p.First, p.Last, p.Count, p.sealed = refs, refs[0].First, refs[0].Last, refs[0].Items, true
 	return nil
 }

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/flow/flow/internal/engine/lang"
@@ -14,15 +15,16 @@ func timeDependsOnSize(node *lang.Node) bool {
 // recordEntrySizes keeps the sizes of a corpus's entries, if any stage's run time depends on them. It must be called
 // before the corpus publishes its first item.
 func (r *runner) recordEntrySizes(entries []entry) {
-	for node := range r.runners {
-		if timeDependsOnSize(node) {
-			r.entrySizes = make(map[string]int64, len(entries))
-			for _, e := range entries {
-				r.entrySizes[e.id] = e.block.Value(e.row).Size
-			}
-			return
+	if r.needsEntrySizes() {
+		r.entrySizes = make(map[string]int64, len(entries))
+		for _, e := range entries {
+			r.entrySizes[e.id] = e.block.Value(e.row).Size
 		}
 	}
+}
+
+func (p *pass) needsEntrySizes() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(p.runners)), timeDependsOnSize)
 }
 
 // announceSizes tells the observer how large the tasks are, as soon as that can be known.

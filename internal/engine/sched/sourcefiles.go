@@ -10,8 +10,10 @@ import (
 	"sync/atomic"
 
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/chunk"
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
+	"github.com/flow/flow/internal/engine/snapshot"
 	"github.com/flow/flow/store"
 )
 
@@ -25,6 +27,8 @@ type sourceFiles struct {
 	// index and byDigest find a file's position in names. They are built on first use.
 	index    func() map[string]int
 	byDigest func() map[store.Digest]int
+	// inPlace means that a large file is read where it is.
+	inPlace bool
 	// readUnlistedFile means that the source read a file that it had not listed. The corpus's key does not cover that
 	// file, so the corpus must not be reused whole.
 	readUnlistedFile atomic.Bool
@@ -47,12 +51,16 @@ func (r *runner) newSourceFiles(names []string) *sourceFiles {
 		}
 		return index
 	})
+	look := r.Files.Look
+	if source, ok := r.node.Source.(chunk.TableSource); ok && source.ParsesTable() {
+		look, f.inPlace = r.Files.LookIfSmall, true
+	}
 	var hashing sync.WaitGroup
 	var next atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(names)) {
 		hashing.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(names); i = int(next.Add(1)) - 1 {
-				f.refs[i], f.errs[i] = r.Files.Look(ResolvePath(r.node.Dir, names[i]))
+				f.refs[i], f.errs[i] = look(ResolvePath(r.node.Dir, names[i]))
 			}
 		})
 	}
@@ -100,14 +108,22 @@ func (f *sourceFiles) fetch(digest store.Digest) error {
 		return nil
 	}
 	ref, err := f.runner.Files.Keep(ResolvePath(f.Dir(), f.names[i]))
-	if err == nil && ref.Digest != digest { // ErrNotFound makes the engine start the run again.
-		return fmt.Errorf("%s changed while it was read, and what it held is %w", f.names[i], store.ErrNotFound)
+	if err == nil && ref.Digest != digest {
+		return errChanged(f.names[i])
 	}
 	return err
 }
 
+// errChanged wraps ErrNotFound, which makes the engine start the run again.
+func errChanged(name string) error {
+	return fmt.Errorf("%s changed while it was read, and what it held is %w", name, store.ErrNotFound)
+}
+
 // OpenBlob implements item.Opener.
 func (f *sourceFiles) OpenBlob(digest store.Digest) (io.ReadCloser, error) {
+	if i, listed := f.byDigest()[digest]; listed && f.inPlace && f.refs[i].Size > snapshot.MaxCopiedTable {
+		return snapshot.OpenChecked(ResolvePath(f.Dir(), f.names[i]), digest, errChanged(f.names[i]))
+	}
 	if err := f.fetch(digest); err != nil {
 		return nil, err
 	}

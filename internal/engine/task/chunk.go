@@ -43,9 +43,9 @@ type chunkEmit struct {
 	labels [][2]string
 }
 
-// Run runs a task on every item of a chunk, and returns a chunk for each result, which may be empty. joined has a chunk
+// Run runs a task on every item of a chunk. It stores and returns a chunk, or none, for each result. joined has a chunk
 // for each joined input, all with the same ids and no placeholder.
-func (r *ChunkRunner) Run(ctx context.Context, joined []*chunk.Chunk) ([]*chunk.Chunk, error) {
+func (r *ChunkRunner) Run(ctx context.Context, joined []*chunk.Chunk) ([][]item.ChunkRef, error) {
 	s := r.Task.Stage
 	if r.results == nil {
 		r.results, r.known = make([]chunk.Builder, len(s.Node.Spec.Results)), map[string][]chunkEmit{}
@@ -56,13 +56,20 @@ func (r *ChunkRunner) Run(ctx context.Context, joined []*chunk.Chunk) ([]*chunk.
 			t.addInput(stage.Input(input.Param), joined[len(t.inputs)], s.visibility(i))
 		}
 	}
-	err := recoverPanic(func() error { return r.runRows(t) })
-	results := make([]*chunk.Chunk, len(r.results))
-	for i := range results {
-		results[i] = r.results[i].Take()
+	for i := range r.results {
+		r.results[i].Reset()
 	}
-	if err != nil || t.check() != nil || t.blobs.lost.Load() != nil {
+	if recoverPanic(func() error { return r.runRows(t) }) != nil || t.check() != nil || t.blobs.lost.Load() != nil {
 		return nil, ErrNotPlain
+	}
+	results := make([][]item.ChunkRef, len(r.results))
+	for i := range results {
+		if r.results[i].Len() > 0 {
+			ref, err := item.PutChunk(t.host, &r.results[i])
+			if results[i] = []item.ChunkRef{ref}; err != nil {
+				return nil, err
+			}
+		}
 	}
 	return results, nil
 }

@@ -28,6 +28,9 @@ func (w *watchedBlobs) OpenBlob(digest store.Digest) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, w.recordIfLost(err)
 	}
+	if _, checked := stream.(*store.LoadedBlob); checked {
+		return stream, nil
+	}
 	return &watchedStream{stream: stream, blobs: w}, nil
 }
 

@@ -15,7 +15,8 @@ const (
 	// startGCPercent puts off the first collection until the heap has 8 MB. At Go's 4 MB, it would come during start-up.
 	startGCPercent = 200
 	// spareHeap is how much garbage may gather between collections, once the heap is larger than that.
-	spareHeap = 48 << 20
+	spareHeap          = 48 << 20
+	sparePerCollection = 1 << 20
 	// leastGCPercent keeps the collector's share of the time bounded, however large the heap.
 	leastGCPercent = 25
 )
@@ -23,16 +24,20 @@ const (
 func init() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(startGCPercent)
-		tuneAfterEachGC()
+		tuneAfterEachGC(0)
 	}
 }
 
-// tuneAfterEachGC lets a large heap grow by a quarter between collections, where Go would let it double.
-func tuneAfterEachGC() {
+// tuneAfterEachGC lets a large heap grow by a quarter between collections, where Go would let it double. A small heap
+// gets more room with each collection, up to spareHeap. So a short command stays small, and a long one that keeps
+// little does not collect after every few megabytes.
+func tuneAfterEachGC(collections uint64) {
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		debug.SetGCPercent(max(leastGCPercent, int(100*spareHeap/max(live[0].Value.Uint64(), spareHeap))))
-		tuneAfterEachGC()
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		live := max(1, sample[0].Value.Uint64())
+		spare := min(spareHeap, max(live, collections*sparePerCollection))
+		debug.SetGCPercent(max(leastGCPercent, int(100*spare/live)))
+		tuneAfterEachGC(collections + 1)
 	}, struct{}{})
 }

@@ -108,7 +108,11 @@ func (v *View) addDifference(c comparison) {
 		}
 		differing := console.Differing(len(s.Items), s.Compared(), s.Unnamed > 0)
 		v.AddNote("%s", strings.Join(append([]string{differing}, s.KeyChanges...), "; "))
-		if rows := v.changesOf(c, &s); len(rows.Rows) > 0 {
+		if v.hasLongTable(c.run.Stage(s.Name)) && !v.InReport() {
+			v.AddParagraph("note", view.Phrase{
+				Text: "Compare it cell by cell", URL: v.URL(changesRoute(c, s.Name), true, view.WithQuery(nil, "from", c.from)),
+			})
+		} else if rows := v.changesOf(c, &s); len(rows.Rows) > 0 {
 			v.AddGrid(changeGrid(view.FirstRows(rows, largest)))
 			v.AddParagraph("note", view.Phrase{
 				Text: fmt.Sprintf("Sort, filter and download its %s", console.Count(len(rows.Rows), "change")),
@@ -116,6 +120,14 @@ func (v *View) addDifference(c comparison) {
 			})
 		}
 	}
+}
+
+// hasLongTable reports whether a stage has a result that is one item, and takes too long to compare unasked.
+func (v *View) hasLongTable(s *history.StageRun) bool {
+	const longest = 2 << 20
+	return s != nil && slices.ContainsFunc(view.ResultsOf(s), func(r view.StageResult) bool {
+		return r.Items == 1 && v.ResultSize(r) > longest
+	})
 }
 
 func changesRoute(c comparison, stageName string) string {

@@ -1,0 +1,70 @@
+package sched
+
+import (
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flow/flow/internal/chunk"
+	"github.com/flow/flow/table"
+)
+
+// sortedRows stores a table's rows while they are read, for as long as they come in id order and need no preparing. Most
+// tables are sorted, and are then never held in memory. If a later row breaks the order, the chunks are loaded again.
+type sortedRows struct {
+	corpus *corpusRun
+	// broken means that the entries have to be sorted and cut after all.
+	broken bool
+	// waiting holds the first blocks, until it is certain that the corpus is large.
+	waiting []*entryBlock
+	rows    int
+	lastID  string
+	// unfinished means that the last block stopped short of a chunk's end, which only the table's last may.
+	unfinished bool
+
+	storing  errgroup.Group
+	builders sync.Pool
+}
+
+// complete reports whether every block has been stored as a part.
+func (s *sortedRows) complete() bool { return !s.broken && s.rows >= chunk.Large }
+
+func (s *sortedRows) add(block *entryBlock) {
+	if s.broken = s.broken || !s.isNextChunk(block); s.broken {
+		return
+	}
+	s.lastID, s.rows, s.waiting = block.ID(block.Len()-1), s.rows+block.Len(), append(s.waiting, block)
+	s.unfinished = !chunk.Ends(block.Len(), s.lastID)
+	for ; s.rows >= chunk.Large && len(s.waiting) > 0; s.waiting = s.waiting[1:] {
+		block := s.waiting[0]
+		s.storing.Go(func() error { return s.store(block) })
+	}
+}
+
+// isNextChunk reports whether a block is the chunk that sorting and cutting the entries so far would give.
+func (s *sortedRows) isNextChunk(block *entryBlock) bool {
+	last := s.lastID
+	for i := range block.Len() {
+		if table.Natural(last, block.ID(i)) >= 0 || chunk.Ends(i, last) {
+			return false
+		}
+		last = block.ID(i)
+	}
+	return !s.unfinished && block.details[0].recipe == ""
+}
+
+func (s *sortedRows) store(block *entryBlock) error {
+	entries, err := block.appendEntries(make([]entry, 0, block.Len()))
+	if err != nil {
+		return err
+	}
+	b, ok := s.builders.Get().(*chunk.Builder)
+	if !ok {
+		b = &chunk.Builder{}
+	}
+	defer s.builders.Put(b)
+	block.part = &part{}
+	block.read, err = s.corpus.describePart(block.part, entries, b)
+	block.Chunk = nil
+	return err
+}
