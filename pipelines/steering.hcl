@@ -218,6 +218,16 @@ stage "table" "peaks" {
   }
 }
 
+# A harder baseline for an early peak than the falling line: high for the first third, and then low.
+stage "table" "step" {
+  enabled = contains(var.trajectories, "early_peak")
+
+  input     = module.fit.curves
+  filter    = row.trajectory == "early_peak"
+  by        = ["trajectory"]
+  summarise = { r = pearson(rows[*].requested, [for bin in rows : bin.position < 1 / 3 ? 1 : 0]) }
+}
+
 # The costs of steering. A planned story takes one call for its plan.
 
 stage "table" "cost" {
@@ -258,7 +268,13 @@ stage "concat" "coherence" {
 }
 
 output "tables" {
-  for_each = { gains = table.gains, peaks = table.peaks, cost = table.cost, coherence = concat.coherence }
+  for_each = {
+    gains     = table.gains
+    peaks     = table.peaks
+    step      = table.step
+    cost      = table.cost
+    coherence = concat.coherence
+  }
 
   value  = each.value
   path   = "${var.out}/${each.key}.csv"
