@@ -33,7 +33,9 @@ func Kind() stage.Kind {
 	}
 }
 
-func defaults() *Agree { return &Agree{Column: "suspense", Level: ordinal, Resamples: 2000, Seed: 1} }
+func defaults() *Agree {
+	return &Agree{Column: "suspense", Level: ordinal, Resamples: defaultResamples, Seed: 1}
+}
 
 // Agree holds the stage's parameters.
 type Agree struct {
@@ -141,12 +143,7 @@ func (a *Agree) Run(ctx context.Context, t stage.Task) error {
 		pairBoot.resamples = 0
 	}
 	var byPair [][]estimate
-	for i, p := range pairs {
-		t.Progress(i, len(pairs), "pairs")
-		figures, err := pairBoot.run(p.figures)
-		if err != nil {
-			return err
-		}
+	err = pairBoot.eachPair(pairs, func(p *pair, figures []estimate) {
 		report.add(p, figures)
 		if a.Differences {
 			byPair = append(byPair, figures)
@@ -154,6 +151,9 @@ func (a *Agree) Run(ctx context.Context, t stage.Task) error {
 		if a.Level == nominal && p.disjoint() {
 			t.Warn("%s and %s have no class in common: check that they use the same names", p.a, p.b)
 		}
+	})
+	if err != nil {
+		return err
 	}
 	all := newPanel(a.Level, ratings)
 	alpha, err := boot.run(func(weights []float64) []float64 { return []float64{all.alpha(weights)} })

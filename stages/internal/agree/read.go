@@ -27,16 +27,35 @@ type part struct {
 	column string
 }
 
+// A source is one input, while it is being read.
+type source struct {
+	name, column string
+	byID         map[string]stage.Item
+	// labelled says that some item has the column as a label.
+	labelled bool
+	// spellings holds the spelling in which each rater's name first appeared.
+	spellings map[string]string
+}
+
+func (a *Agree) newSource(name string, items []stage.Item) *source {
+	s := &source{name: name, column: cmp.Or(a.Columns[name], a.Column), byID: make(map[string]stage.Item, len(items)),
+		spellings: map[string]string{a.fold(a.Reference): a.Reference}}
+	for _, item := range items {
+		_, labelled := item.Labels[s.column]
+		s.byID[item.ID], s.labelled = item, s.labelled || labelled
+	}
+	return s
+}
+
 // read reads every input, and matches the raters' ratings to units, one item at a time.
 func (a *Agree) read(t stage.Task) (*ratingSet, error) {
 	inputs := a.inputs()
-	byID := make([]map[string]stage.Item, len(inputs))
-	spellings := make([]map[string]string, len(inputs))
+	sources := make([]*source, len(inputs))
 	var ids []string
 	for i, input := range inputs {
-		byID[i], spellings[i] = map[string]stage.Item{}, map[string]string{a.fold(a.Reference): a.Reference}
-		for _, item := range t.Items(input.Input) {
-			byID[i][item.ID] = item
+		items := t.Items(input.Input)
+		sources[i] = a.newSource(input.Key, items)
+		for _, item := range items {
 			ids = append(ids, item.ID)
 		}
 	}
@@ -46,8 +65,8 @@ func (a *Agree) read(t stage.Task) (*ratingSet, error) {
 	merged := make([]stage.Item, len(s.items))
 	for item, id := range s.items {
 		merged[item] = stage.Item{ID: id, Labels: map[string]string{}}
-		for _, items := range slices.Backward(byID) {
-			maps.Copy(merged[item].Labels, items[id].Labels)
+		for _, from := range slices.Backward(sources) {
+			maps.Copy(merged[item].Labels, from.byID[id].Labels)
 		}
 	}
 	if a.LacksLabel(merged) {
@@ -58,7 +77,7 @@ func (a *Agree) read(t stage.Task) (*ratingSet, error) {
 	for item, id := range s.items {
 		var parts []part
 		for i, input := range inputs {
-			added, err := a.parts(input.Key, byID[i], id, spellings[i])
+			added, err := a.parts(sources[i], id)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", location(input.Key, id), err)
 			}
@@ -101,10 +120,9 @@ func location(rater, id string) string {
 	return rater + ", item " + id
 }
 
-// parts divides an input's rows for one item among its raters. A rater's name keeps the spelling in which it first
-// appeared.
-func (a *Agree) parts(name string, items map[string]stage.Item, id string, spellings map[string]string) ([]part, error) {
-	item, ok := items[id]
+// parts divides an input's rows for one item among its raters.
+func (a *Agree) parts(from *source, id string) ([]part, error) {
+	item, ok := from.byID[id]
 	if !ok {
 		return nil, nil
 	}
@@ -112,12 +130,12 @@ func (a *Agree) parts(name string, items map[string]stage.Item, id string, spell
 	if err != nil || len(rows.Rows) == 0 {
 		return nil, err
 	}
-	column := cmp.Or(a.Columns[name], a.Column)
+	column, spellings := from.column, from.spellings
 	at, err := rows.Require(column)
 	label, labelled := item.Labels[column]
 	if err != nil && !labelled {
 		// A text whose label was left empty has no such label, and is unrated.
-		if a.Optional || item.Value.Type() == stage.BytesType && anyLabelled(items, column) {
+		if a.Optional || item.Value.Type() == stage.BytesType && from.labelled {
 			return nil, nil
 		}
 		return nil, err
@@ -128,7 +146,7 @@ func (a *Agree) parts(name string, items map[string]stage.Item, id string, spell
 		raterColumn = rows.Index(a.RaterColumn)
 	}
 	for r, row := range rows.Rows {
-		rater, cell := name, any(label)
+		rater, cell := from.name, any(label)
 		if raterColumn >= 0 {
 			rater = strings.TrimSpace(table.Format(row[raterColumn]))
 			if rater == "" {
@@ -148,15 +166,6 @@ func (a *Agree) parts(name string, items map[string]stage.Item, id string, spell
 		p.rows.Rows, p.cells = append(p.rows.Rows, row), append(p.cells, cell)
 	}
 	return parts, nil
-}
-
-func anyLabelled(items map[string]stage.Item, label string) bool {
-	for _, item := range items {
-		if _, ok := item.Labels[label]; ok {
-			return true
-		}
-	}
-	return false
 }
 
 // match finds the unit of each rating of one item, and enters it in the rating set.

@@ -26,10 +26,13 @@ type report struct {
 	sums, counts []estimate
 	// tail is the share of resamples that an interval leaves out on each side.
 	tail float64
+	// ones gives each cluster the weight 1.
+	ones []float64
 }
 
 func newReport(level string, s *ratingSet) *report {
 	r := &report{ratings: s, names: figureNames(level), tail: s.texts.Tail()}
+	r.ones = slices.Repeat([]float64{1}, s.clusters())
 	r.pairs = stage.NewTable(r.withFigures("a", "b", "items", "n", "missing")...)
 	r.classes = stage.NewTable("a", "b", "class", "support", "predicted", "precision", "recall", "f1")
 	r.confusion = stage.NewTable("a", "b", "a_class", "b_class", "n", "share")
@@ -74,7 +77,7 @@ func (r *report) add(p *pair, figures []estimate) {
 }
 
 func (r *report) addClasses(p *pair) {
-	t := p.units.tally(slices.Repeat([]float64{1}, r.ratings.clusters()))
+	t := p.units.tally(r.ones)
 	class := func(i int) any { return r.ratings.class(t.values[i]) }
 	hits, f1 := t.hits(), t.f1()
 	cells := map[[2]int]float64{}
