@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -274,19 +275,23 @@ func (p *Prompt) formatExamples(examples []*example, id, text string, vector []f
 		return ""
 	}
 	folded := foldText(text)
-	isSameItem := func(e *example) bool { return e.id == id || e.folded == folded }
-	others := slices.DeleteFunc(slices.Clone(examples), isSameItem)
-	if vector != nil {
-		similarity := make([]float64, len(examples))
-		for _, e := range others {
-			similarity[e.position] = stats.Dot(e.vector, vector)
+	others := func(yield func(*example) bool) {
+		for _, e := range examples {
+			if e.id != id && e.folded != folded && !yield(e) {
+				return
+			}
 		}
-		slices.SortStableFunc(others, func(a, b *example) int { return cmp.Compare(similarity[b.position], similarity[a.position]) })
 	}
-	shown := others[:min(p.ExampleCount, len(others))]
+	var shown []*example
 	if vector != nil {
+		shown = nearest(others, vector, p.ExampleCount)
 		slices.Reverse(shown)
 	} else {
+		for e := range others {
+			if shown = append(shown, e); len(shown) == p.ExampleCount {
+				break
+			}
+		}
 		slices.SortFunc(shown, func(a, b *example) int { return a.position - b.position })
 	}
 	// These words are in the keys of recorded replies, and must not change.
@@ -295,4 +300,20 @@ func (p *Prompt) formatExamples(examples []*example, id, text string, vector []f
 		blocks = append(blocks, "Example:\n"+e.text+"\nAnswer: "+e.answer)
 	}
 	return strings.Join(blocks, "\n\n")
+}
+
+// nearest returns the count examples that are most similar to a vector, the nearest first. The earlier one wins a tie.
+func nearest(examples iter.Seq[*example], vector []float64, count int) (best []*example) {
+	var similarities []float64
+	for e := range examples {
+		similarity, at := stats.Dot(e.vector, vector), len(best)
+		for at > 0 && cmp.Less(similarities[at-1], similarity) {
+			at--
+		}
+		if at < count {
+			kept := min(len(best), count-1)
+			best, similarities = slices.Insert(best[:kept], at, e), slices.Insert(similarities[:kept], at, similarity)
+		}
+	}
+	return best
 }
