@@ -82,13 +82,13 @@ func (t *trace) join(path string, join Join, right *trace) {
 	if join.Type == "anti" {
 		return
 	}
-	joined := t.columns.Union(right.columns)
+	var renamed []string
 	for _, name := range right.columns.Known {
 		if !t.columns.Lacks(name) {
-			joined = joined.With(name + join.Suffix)
+			renamed = append(renamed, name+join.Suffix)
 		}
 	}
-	t.columns, t.labels = joined, slices.Concat(t.labels, right.labels)
+	t.columns, t.labels = t.columns.Union(right.columns).With(renamed...), slices.Concat(t.labels, right.labels)
 }
 
 func keysOf(e *expr.Expr) stage.Names {
