@@ -62,8 +62,13 @@ func (r *runState) checkResults(run *history.Run) {
 	}
 	for _, node := range r.scope.nodes {
 		checker, ok := node.Stage.(stage.ResultChecker)
-		if conditional, is := checker.(stage.ConditionalChecker); !ok || is && !conditional.ChecksResults() {
+		conditional, isConditional := checker.(stage.ConditionalChecker)
+		if !ok || isConditional && !conditional.ChecksResults() {
 			continue
+		}
+		labels := []string{stage.AllLabels}
+		if isConditional {
+			labels = node.Spec.Labels
 		}
 		s := run.Stage(node.Name)
 		if s == nil || s.Failed > 0 || len(s.Results) == 0 {
@@ -79,8 +84,9 @@ func (r *runState) checkResults(run *history.Run) {
 		}
 		complete := true
 		for i := range s.Results {
-			items, err := s.Results[i].Load(r.Store)
-			complete = complete && err == nil // a lost result is reported by whatever needs it
+			stored, openErr := s.Results[i].Open(r.Store)
+			items, err := stored.LoadVisible(r.Store, labels)
+			complete = complete && cmp.Or(openErr, err) == nil // a lost result is reported by whatever needs it
 			for _, it := range items {
 				complete = complete && it.State == item.Ready
 				results[i].Items = append(results[i].Items, stage.Item{ID: it.ID, Labels: it.Labels})

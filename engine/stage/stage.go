@@ -141,8 +141,8 @@ type ResultChecker interface {
 	CheckResults(results []FinishedResult) error
 }
 
-// A ConditionalChecker is a ResultChecker that has something to check only with some of its parameters. If
-// ChecksResults is false, the engine does not read the results, which takes long if they are large.
+// A ConditionalChecker is a ResultChecker that has something to check only with some of its parameters, and needs only
+// the labels in Spec.Labels. If ChecksResults is false, the engine does not read the results, which may take long.
 type ConditionalChecker interface {
 	ChecksResults() bool
 }

@@ -79,6 +79,14 @@ func (c Items) Load(from item.Opener) ([]item.Item, error) {
 	return item.LoadChunks(from, c.Chunks...)
 }
 
+// LoadVisible is Load for a reader that needs only some labels. The items may lack the others.
+func (c Items) LoadVisible(from item.Opener, labels []string) ([]item.Item, error) {
+	if c.Chunks == nil {
+		return c.List, nil
+	}
+	return item.Visibility{Labels: labels}.LoadChunks(from, c.Chunks...)
+}
+
 // Count returns how many items are ready, and how many are placeholders.
 func (c Items) Count() (ready, placeholders int) {
 	for i := range c.List {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -96,6 +97,12 @@ func readBlob(from Opener, digest store.Digest) ([]byte, error) {
 
 // LoadChunks returns the items of some chunks.
 func LoadChunks(from Opener, refs ...ChunkRef) ([]Item, error) {
+	return Visibility{Labels: []string{stage.AllLabels}}.LoadChunks(from, refs...)
+}
+
+// LoadChunks returns the items of some chunks, with only the labels that are visible. A map of every column of a
+// table would be most of an item's memory.
+func (v Visibility) LoadChunks(from Opener, refs ...ChunkRef) ([]Item, error) {
 	total := 0
 	for _, ref := range refs {
 		total += ref.Len()
@@ -107,8 +114,10 @@ func LoadChunks(from Opener, refs ...ChunkRef) ([]Item, error) {
 		if err != nil {
 			return nil, err
 		}
+		visible := *c
+		visible.Labels = slices.DeleteFunc(slices.Clone(c.Labels), func(l chunk.Label) bool { return !v.Shows(l.Name) })
 		for i := range c.Len() {
-			it := At(c, i)
+			it := At(&visible, i)
 			it.Labels = pool.Share(it.Labels)
 			items = append(items, it)
 		}

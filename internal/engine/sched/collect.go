@@ -95,8 +95,9 @@ func (r *runner) recordResult(ctx context.Context, res taskResult) {
 		}
 	}
 	t := res.pendingTask
-	t.uses, t.emitted = res.outcome.Uses, make([]emitted, 0, len(res.outcome.Emits))
-	for _, emit := range res.outcome.Emits {
+	emits := r.storeLargeResults(t, res.outcome.Emits)
+	t.uses, t.emitted = res.outcome.Uses, make([]emitted, 0, len(emits))
+	for _, emit := range emits {
 		if i := r.resultIndex(emit.Result); i >= 0 {
 			t.emitted = append(t.emitted, emitted{i, r.itemFrom(t, emit)})
 		}
@@ -131,7 +132,7 @@ func (r *runner) recordError(ctx context.Context, res taskResult) item.State {
 		}
 		counts.Failed++
 		if len(r.record.Failures) < maxFailures {
-			failure.Message += labelHint(res.work, err)
+			failure.Message += r.labelHint(res.work, err)
 			r.record.Failures = append(r.record.Failures, failure)
 		}
 		r.Observer.Failed(r.node.Name, failure)
@@ -177,8 +178,8 @@ func (r *runner) itemFrom(t *pendingTask, emit task.Emit) item.Item {
 	if emit.FromInput != "" {
 		i := slices.IndexFunc(r.node.Inputs, func(input lang.Input) bool { return input.Param == emit.FromInput })
 		if i >= 0 {
-			if from, found := item.Find(t.work.Inputs[i].Items, emit.FromID); found {
-				it.Labels = from.Labels
+			if labels, found := r.allLabels(t, i, emit.FromID); found {
+				it.Labels = labels
 			}
 		}
 	}

@@ -40,7 +40,10 @@ func (r *runner) runGathering(ctx context.Context) error {
 		return err
 	}
 	r.expected = len(groups)
-	selected := r.Selection.gathers(r.node)
+	selected, size := r.Selection.gathers(r.node), len(rows)
+	for _, input := range whole.inputs {
+		size += len(input.Items)
+	}
 	for _, id := range slices.SortedFunc(maps.Keys(groups), table.Natural) {
 		g := groups[id]
 		t := &pendingTask{id: id, labels: r.groupLabels(id, g)}
@@ -53,7 +56,7 @@ func (r *runner) runGathering(ctx context.Context) error {
 			Stage: r.stage, ID: id, Inputs: slices.Clone(whole.inputs),
 			Missing: g.missing + ungrouped.missing + whole.missing,
 			// Storing a long outcome and its values would take longer than running the task again.
-			Unstored: r.isCheap() && len(rows) >= chunk.Large,
+			Unstored: r.isCheap() && size >= chunk.Large,
 		}
 		for column, input := range r.joined {
 			items := make([]item.Item, 0, len(g.rows))
@@ -76,7 +79,7 @@ func (r *runner) runGathering(ctx context.Context) error {
 func (r *runner) allRows() (rows []row, err error) {
 	columns := make([][]item.Item, len(r.joined))
 	for column, input := range r.joined {
-		if columns[column], err = r.inputs[input].load(r.Store); err != nil {
+		if columns[column], err = r.loadInput(input); err != nil {
 			return nil, err
 		}
 	}

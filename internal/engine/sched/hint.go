@@ -20,19 +20,19 @@ type MissingNameError interface {
 
 // labelHint returns a further line for an error about a label that none of the task's items has. The task cannot
 // write this hint itself, since it sees only the labels that it asked for.
-func labelHint(work *task.Task, err error) string {
+func (r *runner) labelHint(work *task.Task, err error) string {
 	missing, ok := errors.AsType[MissingNameError](err)
 	if !ok || work == nil {
 		return ""
 	}
 	present := map[string]bool{}
-	for _, input := range work.Inputs {
-		for i := range input.Items {
-			for name := range input.Items[i].Labels {
+	for i, input := range work.Inputs {
+		for j := range input.Items {
+			for name := range input.Items[j].Labels {
 				present[name] = true
 			}
 		}
-		for _, ref := range input.Chunks {
+		for _, ref := range slices.Concat(input.Chunks, r.gathered.inputs[i].Chunks) {
 			for _, name := range ref.Labels {
 				present[name] = true
 			}

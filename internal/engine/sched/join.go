@@ -179,7 +179,7 @@ func (r *runner) readWholeInputs() (sharedInputs, error) {
 		if !input.Whole {
 			continue
 		}
-		items, err := r.inputs[i].load(r.Store)
+		items, err := r.loadInput(i)
 		if err != nil {
 			return s, err
 		}

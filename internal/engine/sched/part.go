@@ -130,6 +130,9 @@ func (r *runner) reusePart(p *part) bool {
 
 // collection returns all the items that the stage's parts gave to result i, and an error if two share an id.
 func (r *runner) collection(i int) (all history.Items, duplicate error) {
+	if chunks := r.gathered.results[i]; chunks != nil {
+		return history.Items{Chunks: chunks}, nil
+	}
 	for _, p := range r.parts {
 		switch {
 		case r.chunked && p.Count > 0:

@@ -34,6 +34,7 @@ type runner struct {
 	partList history.PartList
 	// earlierParts holds the parts that the stage may reuse, by key. It is loaded only if the stage is chunked.
 	earlierParts func() map[key.Key]history.Part
+	gathered     gathered
 	// duplicate is set if a part has two items with one id, and incomplete if some items could not be stored.
 	duplicate  error
 	incomplete bool
@@ -217,7 +218,7 @@ func (r *runner) finish(ctx context.Context, err error) {
 	if err := r.storeTasks(); err != nil {
 		r.storeFailed(err)
 	}
-	r.parts, r.partList, r.started = nil, history.PartList{}, nil
+	r.parts, r.partList, r.started, r.gathered = nil, history.PartList{}, nil, gathered{}
 	if counts := r.record.Counts; counts.Ran+counts.Read+counts.Cached == counts.Total() {
 		r.record.Key = r.reusable
 	}

@@ -30,7 +30,7 @@ type Concat struct {
 
 // Spec implements stage.Stage.
 func (c *Concat) Spec() stage.Spec {
-	spec := stage.Spec{Gather: true, Splits: true}
+	spec := stage.Spec{Gather: true, Splits: true, Light: true}
 	for _, instance := range c.Inputs {
 		spec.Whole = append(spec.Whole, instance.Input)
 	}
