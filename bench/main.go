@@ -30,6 +30,7 @@ var benchmarks = []benchmark{
 	{"scale", "from 10,000 to 100,000 items", scale},
 	{"tables", "a million rows, beside pandas and DuckDB", tables},
 	{"prompts", "a million rows with replayed prompts, and their pages", tablePrompts},
+	{"growth", "the other commands and stages, at two sizes", growth},
 	{"stream", "a 1 GB item through exec", stream},
 	{"worker", "10,000 items through a worker", worker},
 	{"age", "the 500th run on a store, beside the 5th", age},
