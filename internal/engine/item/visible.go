@@ -43,7 +43,7 @@ func (v Visibility) Of(labels map[string]string) map[string]string {
 
 // Key hashes all that is visible of some items.
 func (v Visibility) Key(items []Item) key.Key {
-	b := key.New("items")
+	b := key.New("items").Grow(48 * len(items))
 	for _, it := range items {
 		if v.IDs {
 			b.Text(it.ID)

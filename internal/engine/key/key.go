@@ -27,6 +27,12 @@ func New(purpose string) *Builder {
 	return b.Text(purpose)
 }
 
+// Grow makes room for this many more bytes, so that a long key is not copied as it grows.
+func (b *Builder) Grow(bytes int) *Builder {
+	b.fields = slices.Grow(b.fields, bytes)
+	return b
+}
+
 // Text adds strings.
 func (b *Builder) Text(texts ...string) *Builder {
 	for _, text := range texts {

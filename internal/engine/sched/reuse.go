@@ -126,7 +126,7 @@ func (r *runner) keyWith(joinedItems bool) key.Key {
 // corpusKey is the stageKey of a corpus, whose inputs are files.
 func (r *runner) corpusKey(files *sourceFiles) key.Key {
 	b := key.New("corpus").Number(r.epoch).Digest(r.record.Fingerprint.Key())
-	b.Text(snapshot.Relative(r.Root, r.node.Dir))
+	b.Grow(64 * len(files.names)).Text(snapshot.Relative(r.Root, r.node.Dir))
 	for i, name := range files.names {
 		b.Text(name).Digest(files.refs[i].Digest)
 	}
