@@ -98,6 +98,9 @@ func (c *Corpus) Validate() error {
 	}
 	refuse("must be 64 hexadecimal digits", map[string]bool{"sha256": c.SHA256 != "" && !isSHA256(c.SHA256)})
 	refuse("applies only to a table that is a URL", map[string]bool{"sha256": c.SHA256 != "" && !isURL(c.Table)})
+	if problem := tableURLProblem(c.Table); problem != "" {
+		refuse(problem, map[string]bool{"table": true})
+	}
 	refuse("cannot be set with whole", map[string]bool{"group_by": c.Whole && c.GroupBy != ""})
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(problems)) {

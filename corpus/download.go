@@ -11,11 +11,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/tabular"
 )
 
 const (
@@ -39,7 +41,11 @@ var (
 )
 
 // A remote is a file on the web. ebook is its number at Project Gutenberg, if it has one.
-type remote struct{ url, ebook, sha256 string }
+type remote struct {
+	url, ebook, sha256 string
+	// isTable means that a web page in place of the file is an error.
+	isTable bool
+}
 
 func isURL(text string) bool {
 	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")
@@ -59,6 +65,31 @@ func redactURL(address string) string {
 	return parsed.String()
 }
 
+// tableURLProblem says why a table cannot be read from its address. It returns "" if it can, or if it is a file.
+func tableURLProblem(table string) string {
+	if !isURL(table) {
+		return ""
+	}
+	address, err := url.Parse(table)
+	if err != nil {
+		return "is not a valid URL"
+	}
+	_, known := tabular.FormatOf(address.Path)
+	secret := regexp.MustCompile(`(?i)(^|&)[\w-]*(token|password|secret|signature|sig|api_?key)=`)
+	switch {
+	case address.User != nil || secret.MatchString(address.RawQuery):
+		return "holds a login or a token, which the lock would publish; download the table, and give its path"
+	case !known:
+		return "must end in the file's extension, such as .csv, before any ?; or download the table, and give its path"
+	}
+	return ""
+}
+
+// isWebPage reports whether a server sent a page, as it does for a file's preview or to ask for a login.
+func isWebPage(data []byte) bool {
+	return regexp.MustCompile(`^\x{feff}?\s*(?i:<!doctype html|<html[\s>])`).Match(data)
+}
+
 // tableDownload is held while a table is fetched, so that corpora that read the same table download it once.
 var tableDownload sync.Mutex
 
@@ -71,7 +102,7 @@ func (c *Corpus) tableFile(ctx context.Context, files stage.Reader) (name string
 	}
 	tableDownload.Lock()
 	defer tableDownload.Unlock()
-	file, err = remote{url: c.Table, sha256: strings.ToLower(c.SHA256)}.get(ctx, files)
+	file, err = remote{url: c.Table, sha256: strings.ToLower(c.SHA256), isTable: true}.get(ctx, files)
 	return redactURL(c.Table), file, err
 }
 
@@ -87,6 +118,8 @@ func (r remote) get(ctx context.Context, files stage.Reader) (stage.Value, error
 			return nil, err
 		}
 		switch got := hexSHA256(data); {
+		case r.isTable && isWebPage(data):
+			return nil, fmt.Errorf("%s is a web page, not a table; use the address of the raw file", from)
 		case r.sha256 == "":
 			files.Warn("%s has no checksum, so others may get another file; set sha256 to %s", from, got)
 		case got != r.sha256:
