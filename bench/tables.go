@@ -131,7 +131,8 @@ func (s tablePeers) otherShapes() error {
 	}
 	s.row(name+": flow, one cell edited", edited)
 
-	if p, err = newTableProject(filepath.Join(s.dir, "formats"), s.size(300_000), tableShape{blocks: moreOutputs}); err != nil {
+	p, err = newTableProject(filepath.Join(s.dir, "formats"), s.size(300_000), tableShape{blocks: moreOutputs})
+	if err != nil {
 		return err
 	}
 	name = fmt.Sprint(p.rows, " rows to CSV, Parquet and, in flow alone, xlsx")

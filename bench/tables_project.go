@@ -53,7 +53,8 @@ func newTableProject(dir string, rows int, shape tableShape) (*tableProject, err
 		if shape.forPrompts && score >= 20 {
 			p.kept = append(p.kept, string(text))
 		}
-		csv = fmt.Appendf(csv, "r%d,%s,%s,%d,%g\n", id, text, genres[random.IntN(len(genres))], 1800+random.IntN(200), score)
+		genre, year := genres[random.IntN(len(genres))], 1800+random.IntN(200)
+		csv = fmt.Appendf(csv, "r%d,%s,%s,%d,%g\n", id, text, genre, year, score)
 	}
 	pipeline, err := pipelines.ReadFile("tables.hcl")
 	return p, cmp.Or(err, writeFile(p.path("rows.csv"), string(csv)),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/atomicfile"
+	"github.com/flow/flow/internal/chunk"
 	"github.com/flow/flow/internal/engine/audit"
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
@@ -82,12 +83,19 @@ func (p Paths) Lock(ctx context.Context, config lang.Config) (_ *LockResult, err
 		return nil, err
 	}
 	locked.Warnings = project.lockWarnings(ctx, st, hist, run)
+	keptRun := 0
 	for _, s := range run.Stages {
 		for _, result := range s.Results {
-			locked.Items += result.Items
+			if locked.Items += result.Items; result.Items >= chunk.Large {
+				keptRun = run.Number
+			}
 		}
 	}
 	locked.Changed, err = writeLock(p.LockFile(), lock)
+	if err == nil && hist.Locked != keptRun {
+		hist.Locked = keptRun
+		err = hist.SaveHead(st)
+	}
 	return locked, err
 }
 

@@ -56,12 +56,12 @@ type storedRun struct {
 func Collect(ctx context.Context, st *store.Store, policy Policy, pinned func(store.Digest) bool) (Summary, error) {
 	summary := Summary{DryRun: policy.DryRun}
 	m := &marks{
-		store:   st,
-		pinned:  pinned,
-		blobs:   map[store.Digest]bool{},
-		tasks:   map[key.Key]bool{},
-		opened:  map[store.Digest]bool{},
-		indexed: map[store.Digest]bool{},
+		store:        st,
+		pinned:       pinned,
+		blobs:        map[store.Digest]bool{},
+		tasks:        map[key.Key]bool{},
+		opened:       map[store.Digest]bool{},
+		chunksMarked: map[store.Digest]bool{},
 	}
 	entries, err := m.runs(policy.KeepRuns)
 	if err != nil {
@@ -136,7 +136,7 @@ func (m *marks) runs(latest int) ([]storedRun, error) {
 		explanatory := query.Explanatory(m.store, runs)
 		for i, run := range runs {
 			// Runs since the last complete one are protected, because the next complete run will reuse their work.
-			protected := i < max(1, latest) || run.Number >= past.LastComplete
+			protected := i < max(1, latest) || run.Number >= past.LastComplete || run.Number == past.Locked
 			entries = append(entries, storedRun{past, run, protected, explanatory[run.Number]})
 		}
 	}

@@ -17,9 +17,9 @@ type marks struct {
 	// listed holds the tasks that appear in some run's history. It is nil unless a pipeline's last run was killed. A
 	// task that is not listed may then belong to that run.
 	listed map[key.Key]bool
-	// opened holds the collections, chunks and task lists whose contents have been marked too. indexed holds those
+	// opened holds the collections, chunks and task lists whose contents have been marked too. chunksMarked holds those
 	// whose chunks and parts have been.
-	opened, indexed map[store.Digest]bool
+	opened, chunksMarked map[store.Digest]bool
 	// undo holds a function for each mark since the last checkpoint, which removes that mark.
 	undo []func()
 }
@@ -79,7 +79,7 @@ func (m *marks) run(e storedRun, values bool) error {
 // lists marks a stage's task list and collections, with their parts and chunks.
 func (m *marks) lists(s *history.StageRun) error {
 	m.blob(s.TaskList)
-	if mark(m, m.indexed, s.TaskList) {
+	if mark(m, m.chunksMarked, s.TaskList) {
 		list, err := s.Parts(m.store)
 		if unlessLost(err) != nil {
 			return err
@@ -91,7 +91,7 @@ func (m *marks) lists(s *history.StageRun) error {
 		}
 	}
 	for _, result := range s.Results {
-		if m.blob(result.Digest); !mark(m, m.indexed, result.Digest) {
+		if m.blob(result.Digest); !mark(m, m.chunksMarked, result.Digest) {
 			continue
 		}
 		items, err := result.Open(m.store)

@@ -13,6 +13,9 @@ type Head struct {
 	Last int `cbor:"Last"`
 	// LastComplete is the number of the last complete run.
 	LastComplete int `cbor:"Baseline"`
+	// Locked is the number of the run that flow lock last pinned, if it has a large result. The lock alone cannot tell
+	// gc which values such a run needs.
+	Locked int `cbor:"Locked,omitempty"`
 	// FileCache is the digest of the blob that caches the digests of the pipeline's files.
 	FileCache store.Digest `cbor:"Stats"`
 	// Unfinished means that tasks have been stored since the last complete run. If the run that stored them was killed,

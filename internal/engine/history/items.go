@@ -110,7 +110,7 @@ func (c Items) HasUnknownIDs() bool {
 // An IDRange is the ids from From up to To, without To. If To is empty, the range has no end.
 type IDRange struct{ From, To string }
 
-// Only returns the range that starts with an id, and has little else. No id has a control character.
+// Only returns a narrow range that includes an id. It may also hold ids that differ only in leading zeros.
 func Only(id string) IDRange { return IDRange{id, id + "\x01"} }
 
 // Narrow returns those of some sorted elements whose ids, from first to last, overlap the range.

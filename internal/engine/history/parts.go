@@ -126,7 +126,7 @@ func (s *StageRun) TasksOf(st store.Reader, list PartList, p *Part) (tasks []Tas
 	case p.Tasks != nil:
 		tasks, err = Load[TaskList](st, *p.Tasks)
 	default:
-		tasks, err = s.impliedTasks(st, list, p)
+		tasks, err = s.reconstructTasks(st, list, p)
 	}
 	if err != nil {
 		return nil, err
@@ -144,8 +144,8 @@ func (s *StageRun) TasksOf(st store.Reader, list PartList, p *Part) (tasks []Tas
 	return tasks, err
 }
 
-// impliedTasks returns the tasks of a part that has no list of them, with the keys that they would have had.
-func (s *StageRun) impliedTasks(st store.Reader, list PartList, p *Part) ([]Task, error) {
+// reconstructTasks returns the tasks of a part that has no list of them, with the keys that they would have had.
+func (s *StageRun) reconstructTasks(st store.Reader, list PartList, p *Part) ([]Task, error) {
 	joined := make([][]item.Item, len(p.Inputs))
 	for i, ref := range p.Inputs {
 		var err error

@@ -70,6 +70,8 @@ type StageRun struct {
 	External bool   `cbor:"External"`
 	Inexact  bool   `cbor:"Inexact"`
 	GroupBy  string `cbor:"GroupBy"`
+	// ByChunk means that tasks ran because their chunk changed, whether or not their own items did.
+	ByChunk bool `cbor:"ByChunk,omitempty"`
 	// Labels names the labels that the stage's tasks can see.
 	Labels []string `cbor:"Labels"`
 	// Steps names the stages that the tasks call, such as the rater of a steered story.

@@ -166,8 +166,8 @@ func Inlined(v chunk.Value, from Opener) (chunk.Value, error) {
 	return v, err
 }
 
-// PutChunks stores sorted items in chunks. It cuts them only if there are too many for one, so that a stage's chunks
-// line up with those of its input.
+// PutChunks stores sorted items in chunks. It cuts them only if there are more than chunk.MaxItems, so that a stage's
+// chunks line up with those of its input.
 func PutChunks(to Blobs, items []Item) ([]ChunkRef, error) {
 	spans := []chunk.Span{{End: len(items)}}
 	if len(items) == 0 || len(items) > chunk.MaxItems {

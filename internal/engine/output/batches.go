@@ -55,7 +55,8 @@ func RenderBatches(path string, c Collection, o *Options) []File {
 	o = cmp.Or(o, &Options{})
 	labels, err := o.labelColumns(c.Labels, true)
 	format := o.format(path)
-	// Whether a label counts as a number depends on all of its values. That shows only if numbers are rounded.
+	// A label is written as a number only if all its values are numbers, which one batch cannot know. Only rounding makes
+	// the two differ.
 	if err != nil || format != tabular.CSV && format != tabular.TSV ||
 		len(labels) > 0 && (o.Digits != nil || len(o.ColumnDigits) > 0) {
 		return nil

@@ -254,6 +254,8 @@ func (e *Explainer) sameKeyReason(old *history.StageRun, reached tasksByStage) s
 		return "it, or a task that it needs, failed last time"
 	case worst != item.Ready:
 		return "the last run did not get to it"
+	case e.after.Stage(old.Name).ByChunk:
+		return "nothing that it reads has changed, but it is cheap, and runs on whole chunks of a large input"
 	case first.Name != old.Name:
 		return first.Name + " is recomputed"
 	case slices.ContainsFunc(old.Fingerprint, func(i key.Part) bool { return i.Class == key.Model }):

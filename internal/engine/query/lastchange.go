@@ -60,7 +60,7 @@ func FindLastChange(
 		case err != nil:
 			return nil, err
 		case run == nil || !reachedTasks(st, run, name, tasks):
-		case tasks.all && isAllNew(run.Stage(name), newer.Stage(name)),
+		case tasks.all && allKeysAreNew(run.Stage(name), newer.Stage(name)),
 			len(changedTasks(st, run.Stage(name), newer.Stage(name), tasks)) > 0:
 			older = run
 		default:
@@ -69,7 +69,7 @@ func FindLastChange(
 	}
 	s := newer.Stage(name)
 	last := &LastChange{Run: newer.Number, Started: newer.Started, Total: s.Total(), corpus: s.Kind == history.Corpus}
-	if tasks.all && isAllNew(older.Stage(name), s) {
+	if tasks.all && allKeysAreNew(older.Stage(name), s) {
 		last.Changed, last.Ran, last.Reasons = s.Total(), s.Ran+s.Failed, NewExplainer(st, older, newer).Reasons(name, nil)
 		return last, nil
 	}

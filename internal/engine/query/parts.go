@@ -81,8 +81,8 @@ func sameParts(st store.Reader, was, now *history.StageRun) map[key.Key]bool {
 	return same
 }
 
-// isAllNew reports whether a stage has parts, and is new or was edited, so that each of its tasks has a new key.
-func isAllNew(was, now *history.StageRun) bool {
+// allKeysAreNew reports whether a stage has parts, and is new or was edited, so that each of its tasks has a new key.
+func allKeysAreNew(was, now *history.StageRun) bool {
 	return now.Settings != nil && now.Skipped == 0 &&
 		(was == nil || now.Kind != history.Corpus && was.Fingerprint.Key() != now.Fingerprint.Key())
 }

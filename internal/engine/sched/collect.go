@@ -90,8 +90,7 @@ func (r *runner) recordResult(ctx context.Context, res taskResult) {
 	default:
 		counts.Ran++
 		if res.work != nil && res.work.Missing > 0 {
-			r.Observer.Warn(r.node.Name, res.id,
-				fmt.Sprintf("allow_missing left out %d of its input items, which failed", res.work.Missing))
+			r.warnOfMissing(res.id, res.work.Missing)
 		}
 	}
 	t := res.pendingTask
@@ -103,6 +102,10 @@ func (r *runner) recordResult(ctx context.Context, res taskResult) {
 		}
 	}
 	r.end(t, item.Ready, res.executed)
+}
+
+func (r *runner) warnOfMissing(id string, missing int) {
+	r.Observer.Warn(r.node.Name, id, fmt.Sprintf("allow_missing left out %d of its input items, which failed", missing))
 }
 
 // maxFailures is how many of a stage's failures its record keeps.

@@ -56,7 +56,7 @@ func (r *runner) runCorpus(ctx context.Context) error {
 		return r.node.ExplainMissing(err)
 	}
 	if !files.readUnlistedFile.Load() {
-		r.reusable = k
+		r.reuseKey = k
 	}
 	if r.chunked = list.sorted.complete(); r.chunked {
 		for _, block := range list.blocks {
@@ -85,11 +85,11 @@ type corpusRun struct {
 	files *sourceFiles
 	// previous holds the corpus's items in an earlier run. They do not count as read again, and are in the store.
 	previous history.Items
-	known    knownChunks
+	known    skipStoredChunks
 }
 
 func (r *runner) newCorpusRun(files *sourceFiles) *corpusRun {
-	c := &corpusRun{r, files, r.previousItems(), knownChunks{r.Store, map[store.Digest]bool{}}}
+	c := &corpusRun{r, files, r.previousItems(), skipStoredChunks{r.Store, map[store.Digest]bool{}}}
 	for _, ref := range c.previous.Chunks {
 		c.known.digests[ref.Digest] = true
 	}
@@ -167,7 +167,7 @@ func (c *corpusRun) runChunks(ctx context.Context, entries []entry) error {
 	}
 	read, builders := make([]int, len(spans)), make([]chunk.Builder, cap(c.processors))
 	err := c.eachPart(ctx, len(spans), func(worker, i int) (err error) {
-		read[i], err = c.describePart(c.parts[i], entries[spans[i].Start:spans[i].End], &builders[worker])
+		read[i], err = c.storeOrKeyPart(c.parts[i], entries[spans[i].Start:spans[i].End], &builders[worker])
 		return err
 	})
 	for i, p := range c.parts {
@@ -181,14 +181,14 @@ func (c *corpusRun) runChunks(ctx context.Context, entries []entry) error {
 	return err
 }
 
-// count counts the items of a part that describePart sealed.
+// count counts the items of a part that storeOrKeyPart sealed.
 func (c *corpusRun) count(p *part, read int) {
 	c.record.Read, c.record.Cached = c.record.Read+read, c.record.Cached+p.Count-read
 }
 
-// describePart gives a part its origins and its key. If the entries need no preparing, it seals the part, and returns
+// storeOrKeyPart gives a part its origins and its key. If the entries need no preparing, it seals the part, and returns
 // how many of them are new or changed.
-func (c *corpusRun) describePart(p *part, entries []entry, b *chunk.Builder) (read int, _ error) {
+func (c *corpusRun) storeOrKeyPart(p *part, entries []entry, b *chunk.Builder) (read int, _ error) {
 	b.Reset()
 	origins, plain := history.Origins{Lines: make([]int, len(entries))}, true
 	for i, e := range entries {
@@ -251,13 +251,13 @@ func (c *corpusRun) countRead(entries []entry) (read int, _ error) {
 	return read, nil
 }
 
-// knownChunks skips the chunks that an earlier run stored. The store would read each again, to check it for damage.
-type knownChunks struct {
+// skipStoredChunks skips the chunks that an earlier run stored. The store would read each again, to check it for damage.
+type skipStoredChunks struct {
 	store   item.Putter
 	digests map[store.Digest]bool
 }
 
-func (k knownChunks) Put(data []byte) (store.Digest, error) {
+func (k skipStoredChunks) Put(data []byte) (store.Digest, error) {
 	if len(k.digests) > 0 {
 		if digest := store.Sum(data); k.digests[digest] {
 			return digest, nil

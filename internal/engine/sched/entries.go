@@ -37,7 +37,7 @@ type entryBlock struct {
 	lines []int
 	// details has an element for each entry, or one for all.
 	details []entryDetails
-	// part is set if sortedRows has stored the block and dropped its Chunk. read is as for describePart.
+	// part is set if sortedRows has stored the block and dropped its Chunk. read counts its new or changed items.
 	part *part
 	read int
 }
@@ -47,7 +47,8 @@ type entryDetails struct {
 	// recipe tells the source how to prepare the raw value. If it is empty, the raw value is the item.
 	recipe string
 	err    error
-	// hasLabels means that the entry came with a map of labels, if only an empty one. A stored list tells the two apart.
+	// hasLabels means that the entry came with a map of labels, if only an empty one. The digest of a stored list
+	// depends on that.
 	hasLabels bool
 }
 
@@ -76,7 +77,7 @@ func (b *entryBlock) appendEntries(entries []entry) ([]entry, error) {
 // readEntries collects the source's entries.
 func (c *corpusRun) readEntries(ctx context.Context) (*entryList, error) {
 	list := &entryList{store: c.Store, folder: snapshot.Relative(c.Root, c.node.Dir)}
-	list.sorted.corpus, list.sorted.broken = c, c.needsEntrySizes()
+	list.sorted.corpus, list.sorted.needsSorting = c, c.needsEntrySizes()
 	list.sorted.storing.SetLimit(cap(c.processors))
 	reader := struct {
 		stage.Reader
@@ -98,7 +99,7 @@ func (l *entryList) fileName(origin string) string {
 }
 
 func (l *entryList) add(from stage.Entry) {
-	l.sorted.broken = true
+	l.sorted.needsSorting = true
 	details := entryDetails{l.fileName(from.Origin), from.Recipe, from.Err, from.Labels != nil}
 	var raw item.Ref
 	if details.err == nil {

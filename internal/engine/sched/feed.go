@@ -9,7 +9,8 @@ import (
 )
 
 // A feed passes one of a stage's results to the stages that read it. They get the whole collection when the feed is
-// closed. Before that they get its first finished items, so that they can start early.
+// closed. Before that they get its first finished items, so that they can start early, while the stage that gives them
+// is still running.
 type feed struct {
 	readers []*runner
 

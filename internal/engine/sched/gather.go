@@ -56,8 +56,9 @@ func (r *runner) runGathering(ctx context.Context) error {
 			Stage: r.stage, ID: id, Inputs: slices.Clone(whole.inputs),
 			Missing: g.missing + ungrouped.missing + whole.missing,
 			// Storing a long outcome and its values would take longer than running the task again.
-			Unstored: r.isCheap() && size >= chunk.Large,
+			Unstored: r.canRunUnstored() && size >= chunk.Large,
 		}
+		r.record.ByChunk = t.work.Unstored
 		for column, input := range r.joined {
 			items := make([]item.Item, 0, len(g.rows))
 			for _, row := range g.rows {
@@ -101,7 +102,7 @@ func (r *runner) gatherChunks(ctx context.Context, p *part, whole sharedInputs) 
 	t := &pendingTask{work: &task.Task{Stage: r.stage, Inputs: slices.Clone(whole.inputs), Missing: whole.missing}}
 	t.work.Inputs[r.joined[0]] = task.ChunkedInput(items.Chunks)
 	p.add(t)
-	r.expected = 1
+	r.expected, r.record.ByChunk = 1, true
 	r.start(ctx, t, r.Selection.gathers(r.node))
 	return true
 }

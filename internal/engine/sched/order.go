@@ -40,7 +40,7 @@ func inOrder[T any](elements []T, id func(*T) string) []T {
 }
 
 // sortByID returns the elements in natural id order, and keeps the order of those with equal ids. It suits elements in
-// any order. It compares two numbers in place of most pairs of ids, which is several times faster.
+// any order. It compares 16-byte prefixes as integers, and the ids only where those are equal.
 func sortByID[T any](elements []T, id func(*T) string) []T {
 	ordered := 1
 	for ordered < len(elements) && table.Natural(id(&elements[ordered-1]), id(&elements[ordered])) <= 0 {

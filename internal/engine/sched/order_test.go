@@ -23,7 +23,7 @@ func TestInOrderSortsAnyArrival(t *testing.T) {
 }
 
 func TestSortByIDAgreesWithNatural(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"0", "00", "1", "7", "12", "9999999", "a", "-", "/", ":", "é", "row_", strings.Repeat("3", 130)})
+	pieces := rapid.SampledFrom(strings.Fields("0 00 1 7 12 9999999 a - / : é row_ " + strings.Repeat("3", 130)))
 	ids := rapid.Map(rapid.SliceOfN(pieces, 0, 6), func(pieces []string) string { return strings.Join(pieces, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		list, start := rapid.SliceOf(ids).Draw(t, "ids"), ids.Draw(t, "start")

@@ -47,15 +47,15 @@ func (r *runner) startEarly(ctx context.Context) {
 	}
 }
 
-// A share is what the joined inputs have in the range of ids of one part.
-type share struct {
+// partInputs are what the joined inputs have in the range of ids of one part.
+type partInputs struct {
 	ids history.IDRange
 	// inputs holds the chunks, or the whole list, of each joined input. Those of later inputs may have other ids too.
 	inputs []history.Items
 }
 
 // load returns the items of each joined input.
-func (s share) load(from item.Opener) (columns [][]item.Item, err error) {
+func (s partInputs) load(from item.Opener) (columns [][]item.Item, err error) {
 	columns = make([][]item.Item, len(s.inputs))
 	columns[0], err = s.inputs[0].Load(from)
 	for i := 1; i < len(columns) && err == nil; i++ {
@@ -64,8 +64,8 @@ func (s share) load(from item.Opener) (columns [][]item.Item, err error) {
 	return columns, err
 }
 
-// divide gives the stage a part for each chunk of its first input, or else one part, and returns their shares.
-func (r *runner) divide() ([]share, error) {
+// makeParts gives the stage a part for each chunk of its first input, or else one part, and returns their inputs.
+func (r *runner) makeParts() ([]partInputs, error) {
 	joined := r.joined
 	all := make([]history.Items, len(joined))
 	for i, input := range joined {
@@ -78,11 +78,11 @@ func (r *runner) divide() ([]share, error) {
 	// A placeholder for unknown ids may match items in any chunk of another input.
 	if r.chunked = lead != nil && (len(all) == 1 || !slices.ContainsFunc(all, history.Items.HasUnknownIDs)); !r.chunked {
 		r.newPart()
-		return []share{{inputs: all}}, nil
+		return []partInputs{{inputs: all}}, nil
 	}
-	shares := make([]share, len(lead))
-	for i := range shares {
-		s := &shares[i]
+	inputs := make([]partInputs, len(lead))
+	for i := range inputs {
+		s := &inputs[i]
 		if i > 0 {
 			s.ids.From = lead[i].First
 		}
@@ -104,7 +104,7 @@ func (r *runner) divide() ([]share, error) {
 		}
 		r.newPart().Key = b.Key()
 	}
-	return shares, nil
+	return inputs, nil
 }
 
 // runPerItem reuses or runs each part of the stage. Every input's feed must be closed.
@@ -113,15 +113,15 @@ func (r *runner) runPerItem(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	shares, err := r.divide()
+	inputs, err := r.makeParts()
 	if err != nil {
 		return err
 	}
 	_, _, r.expected = r.inputs[r.joined[0]].state()
 	r.announceSizes()
-	selected, err := r.selectIDs(ctx, shares)
+	selected, err := r.selectIDs(ctx, inputs)
 	if err == nil && r.chunked {
-		err = r.takeWholeParts(ctx, shares, whole)
+		err = r.reuseOrRunChunks(ctx, inputs, whole)
 	}
 	joined := r.newJoiner()
 	for i, p := range r.parts {
@@ -129,11 +129,11 @@ func (r *runner) runPerItem(ctx context.Context) error {
 			err = ctx.Err()
 		}
 		if err == nil && !p.sealed {
-			err = r.startPart(ctx, p, joined, shares[i], whole, selected)
+			err = r.startPart(ctx, p, joined, inputs[i], whole, selected)
 		}
 	}
 	if err != nil && r.chunked {
-		// The items that the stage did not get to share one placeholder, which counts as one more.
+		// finish adds one placeholder for all the items that were not reached. It counts as a task, hence the -1.
 		r.record.Skipped += max(0, r.expected-r.record.Total()-r.open-1)
 	}
 	if err != nil {
@@ -142,41 +142,45 @@ func (r *runner) runPerItem(ctx context.Context) error {
 	return joined.mismatch()
 }
 
-// takeWholeParts seals the parts that need no look at single tasks: those that an earlier run made, and those of a
+// reuseOrRunChunks seals the parts that need no look at single tasks: those that an earlier run made, and those of a
 // light stage that can run as a chunk.
-func (r *runner) takeWholeParts(ctx context.Context, shares []share, whole sharedInputs) error {
+func (r *runner) reuseOrRunChunks(ctx context.Context, inputs []partInputs, whole sharedInputs) error {
 	started := slices.SortedFunc(maps.Keys(r.started), table.Natural)
 	id := func(id *string) string { return *id }
 	var missed []int
 	for i, p := range r.parts {
 		// The tasks that started early have been counted, so their part takes them one by one.
-		if len(history.Narrow(started, shares[i].ids, id, id)) > 0 {
+		if len(history.Narrow(started, inputs[i].ids, id, id)) > 0 {
 			continue
 		}
 		if !r.reusePart(p) {
 			missed = append(missed, i)
 		} else if r.sized {
-			r.announceCached(shares[i])
+			r.announceCached(inputs[i])
 		}
 	}
 	r.publish()
 	work := task.Task{Stage: r.stage, Inputs: whole.inputs, Missing: whole.missing}
 	r.partList.Missing, r.partList.Whole = work.Missing, work.WholeKeys()
-	// It is quicker to run a chunk of cheap tasks than to look each one up.
-	if !r.isCheap() || r.Selection != nil || whole.state != item.Ready {
+	// It is quicker to run a chunk of cheap tasks than to look each one up. They run even in a trial on a few items, since
+	// they have no entries from which the others could be taken. Only an audit of whole groups keeps them out.
+	if !r.canRunUnstored() || r.Selection != nil && r.Selection.Group != nil || whole.state != item.Ready {
 		return nil
 	}
 	var counting sync.Mutex
 	runners := slices.Repeat([]task.ChunkRunner{{Task: work}}, cap(r.processors))
 	return r.eachPart(ctx, len(missed), func(worker, i int) error {
 		p := r.parts[missed[i]]
-		err := r.runChunk(ctx, &runners[worker], p, shares[missed[i]])
-		if errors.Is(err, task.ErrNotPlain) {
+		err := r.runChunk(ctx, &runners[worker], p, inputs[missed[i]])
+		if errors.Is(err, task.ErrNeedsSingleTasks) {
 			return nil
 		}
 		counting.Lock()
 		defer counting.Unlock()
-		if r.Plan {
+		if work.Missing > 0 && !r.record.ByChunk && !r.Plan {
+			r.warnOfMissing("", work.Missing)
+		}
+		if r.record.ByChunk = true; r.Plan {
 			r.record.ToRun += p.Count
 		} else {
 			r.record.Ran += p.Count
@@ -186,26 +190,26 @@ func (r *runner) takeWholeParts(ctx context.Context, shares []share, whole share
 	})
 }
 
-// isCheap reports whether the stage's tasks are light, and depend on nothing but their keys.
-func (r *runner) isCheap() bool {
+// canRunUnstored reports whether the stage's tasks are light, and depend on nothing but their keys.
+func (r *runner) canRunUnstored() bool {
 	node := r.node
 	return node.Spec.Light && !node.Spec.External && len(r.conditions)+len(node.Funcs) == 0 && !r.isBatched()
 }
 
-// runChunk runs all of a part's tasks at once and seals it, or returns task.ErrNotPlain.
-func (r *runner) runChunk(ctx context.Context, tasks *task.ChunkRunner, p *part, s share) error {
+// runChunk runs all of a part's tasks at once and seals it, or returns task.ErrNeedsSingleTasks.
+func (r *runner) runChunk(ctx context.Context, tasks *task.ChunkRunner, p *part, s partInputs) error {
 	var refs []item.ChunkRef
 	var joined []*chunk.Chunk
 	for _, input := range s.inputs {
 		if len(input.Chunks) != 1 || input.Chunks[0].Placeholders > 0 {
-			return task.ErrNotPlain
+			return task.ErrNeedsSingleTasks
 		}
 		c, err := input.Chunks[0].Load(r.Store)
 		if err != nil {
 			return err
 		}
 		if refs, joined = append(refs, input.Chunks[0]), append(joined, c); !c.SameIDs(joined[0]) {
-			return task.ErrNotPlain
+			return task.ErrNeedsSingleTasks
 		}
 	}
 	results, err := tasks.Run(ctx, joined)
@@ -218,12 +222,12 @@ func (r *runner) runChunk(ctx context.Context, tasks *task.ChunkRunner, p *part,
 }
 
 // selectIDs returns a function that says whether the task of an id may run.
-func (r *runner) selectIDs(ctx context.Context, shares []share) (func(id string) bool, error) {
+func (r *runner) selectIDs(ctx context.Context, inputs []partInputs) (func(id string) bool, error) {
 	if r.Selection == nil {
 		return func(string) bool { return true }, nil
 	}
 	var candidates []string
-	for _, s := range shares {
+	for _, s := range inputs {
 		columns, err := s.load(r.Store)
 		if err != nil {
 			return nil, err
@@ -243,7 +247,7 @@ func (r *runner) selectIDs(ctx context.Context, shares []share) (func(id string)
 
 // startPart starts a part's tasks one by one.
 func (r *runner) startPart(
-	ctx context.Context, p *part, joined *joiner, s share, whole sharedInputs, selected func(id string) bool,
+	ctx context.Context, p *part, joined *joiner, s partInputs, whole sharedInputs, selected func(id string) bool,
 ) error {
 	columns, err := s.load(r.Store)
 	if err != nil {

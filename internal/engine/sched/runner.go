@@ -51,8 +51,8 @@ type runner struct {
 	// the error that every later task gets.
 	installAttempted bool
 	installErr       error
-	// reusable is the key under which the stage may be reused whole, or zero.
-	reusable key.Key
+	// reuseKey is the key under which the stage may be reused whole, or zero.
+	reuseKey key.Key
 	// entrySizes holds the sizes of a corpus's entries, by id.
 	entrySizes map[string]int64
 	// sized means that Observer.Sized was called for this stage. unannounced holds the tasks that have ended since
@@ -159,7 +159,7 @@ func (r *runner) runStage(ctx context.Context) error {
 	}
 	if err == nil {
 		r.drain(ctx)
-		r.reusable = r.stageKey()
+		r.reuseKey = r.stageKey()
 	}
 	return err
 }
@@ -220,7 +220,7 @@ func (r *runner) finish(ctx context.Context, err error) {
 	}
 	r.parts, r.partList, r.started, r.gathered = nil, history.PartList{}, nil, gathered{}
 	if counts := r.record.Counts; counts.Ran+counts.Read+counts.Cached == counts.Total() {
-		r.record.Key = r.reusable
+		r.record.Key = r.reuseKey
 	}
 	for i, items := range collections {
 		r.closeResult(i, items)

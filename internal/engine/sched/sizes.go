@@ -75,7 +75,7 @@ func (r *runner) announceReturns() {
 }
 
 // announceCached tells the observer of the tasks of a part that was reused.
-func (r *runner) announceCached(s share) {
+func (r *runner) announceCached(s partInputs) {
 	items, _ := s.inputs[0].Load(r.Store) // an error costs only the estimate of the time left
 	for _, it := range items {
 		r.Observer.Returned(r.node.Name, it.ID, false)

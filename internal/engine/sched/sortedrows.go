@@ -13,28 +13,28 @@ import (
 // tables are sorted, and are then never held in memory. If a later row breaks the order, the chunks are loaded again.
 type sortedRows struct {
 	corpus *corpusRun
-	// broken means that the entries have to be sorted and cut after all.
-	broken bool
+	// needsSorting means that the entries have to be sorted and cut after all.
+	needsSorting bool
 	// waiting holds the first blocks, until it is certain that the corpus is large.
 	waiting []*entryBlock
 	rows    int
 	lastID  string
-	// unfinished means that the last block stopped short of a chunk's end, which only the table's last may.
-	unfinished bool
+	// lastWasShort means that the last block stopped short of a chunk's end, which only the table's last may.
+	lastWasShort bool
 
 	storing  errgroup.Group
 	builders sync.Pool
 }
 
 // complete reports whether every block has been stored as a part.
-func (s *sortedRows) complete() bool { return !s.broken && s.rows >= chunk.Large }
+func (s *sortedRows) complete() bool { return !s.needsSorting && s.rows >= chunk.Large }
 
 func (s *sortedRows) add(block *entryBlock) {
-	if s.broken = s.broken || !s.isNextChunk(block); s.broken {
+	if s.needsSorting = s.needsSorting || !s.isNextChunk(block); s.needsSorting {
 		return
 	}
 	s.lastID, s.rows, s.waiting = block.ID(block.Len()-1), s.rows+block.Len(), append(s.waiting, block)
-	s.unfinished = !chunk.Ends(block.Len(), s.lastID)
+	s.lastWasShort = !chunk.Ends(block.Len(), s.lastID)
 	for ; s.rows >= chunk.Large && len(s.waiting) > 0; s.waiting = s.waiting[1:] {
 		block := s.waiting[0]
 		s.storing.Go(func() error { return s.store(block) })
@@ -50,7 +50,7 @@ func (s *sortedRows) isNextChunk(block *entryBlock) bool {
 		}
 		last = block.ID(i)
 	}
-	return !s.unfinished && block.details[0].recipe == ""
+	return !s.lastWasShort && block.details[0].recipe == ""
 }
 
 func (s *sortedRows) store(block *entryBlock) error {
@@ -64,7 +64,7 @@ func (s *sortedRows) store(block *entryBlock) error {
 	}
 	defer s.builders.Put(b)
 	block.part = &part{}
-	block.read, err = s.corpus.describePart(block.part, entries, b)
+	block.read, err = s.corpus.storeOrKeyPart(block.part, entries, b)
 	block.Chunk = nil
 	return err
 }

@@ -109,20 +109,22 @@ func (f *sourceFiles) fetch(digest store.Digest) error {
 	}
 	ref, err := f.runner.Files.Keep(ResolvePath(f.Dir(), f.names[i]))
 	if err == nil && ref.Digest != digest {
-		return errChanged(f.names[i])
+		return changedError(f.names[i])
 	}
 	return err
 }
 
-// errChanged wraps ErrNotFound, which makes the engine start the run again.
-func errChanged(name string) error {
-	return fmt.Errorf("%s changed while it was read, and what it held is %w", name, store.ErrNotFound)
-}
+// A changedError names a file that no longer has the digest that the run found. It counts as store.ErrNotFound, which
+// makes the engine start the run again.
+type changedError string
+
+func (name changedError) Error() string   { return string(name) + " changed while it was read" }
+func (changedError) Is(target error) bool { return target == store.ErrNotFound }
 
 // OpenBlob implements item.Opener.
 func (f *sourceFiles) OpenBlob(digest store.Digest) (io.ReadCloser, error) {
 	if i, listed := f.byDigest()[digest]; listed && f.inPlace && f.refs[i].Size > snapshot.MaxCopiedTable {
-		return snapshot.OpenChecked(ResolvePath(f.Dir(), f.names[i]), digest, errChanged(f.names[i]))
+		return snapshot.OpenChecked(ResolvePath(f.Dir(), f.names[i]), digest, changedError(f.names[i]))
 	}
 	if err := f.fetch(digest); err != nil {
 		return nil, err

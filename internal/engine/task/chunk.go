@@ -14,9 +14,9 @@ import (
 	"github.com/flow/flow/internal/engine/item"
 )
 
-// ErrNotPlain means that a chunk's tasks have to run one by one, because one of them did something that only a task's
+// ErrNeedsSingleTasks means that a chunk's tasks have to run one by one, because one of them did something that only a task's
 // own outcome can record: it failed, warned, logged, used a memo or gave an item another id.
-var ErrNotPlain = errors.New("the tasks cannot run as a chunk")
+var ErrNeedsSingleTasks = errors.New("the tasks cannot run as a chunk")
 
 // A ChunkRunner runs the tasks of a light stage a chunk at a time. It calls the stage's Run method just as Run does,
 // but makes no key, outcome or goroutine for a task. It is not safe for concurrent use.
@@ -25,14 +25,14 @@ type ChunkRunner struct {
 	Task Task
 
 	results []chunk.Builder
-	// known holds what tasks emitted that read neither their ids nor their values, by all else that they could see. Such a
-	// task does the same for every item with those labels, and most labels have few values.
-	known map[string][]chunkEmit
-	hits  int
+	// emitsByLabels caches what a task emitted, by the labels and value types that it saw, since most labels have few
+	// values. Only tasks that read neither an id nor a value are cached.
+	emitsByLabels map[string][]chunkEmit
+	hits          int
 }
 
-// maxKnown bounds the size of ChunkRunner.known.
-const maxKnown = 1 << 15
+// maxCachedEmits bounds the size of ChunkRunner.emitsByLabels.
+const maxCachedEmits = 1 << 15
 
 // A chunkEmit is an item that a task emitted under its own id.
 type chunkEmit struct {
@@ -48,7 +48,7 @@ type chunkEmit struct {
 func (r *ChunkRunner) Run(ctx context.Context, joined []*chunk.Chunk) ([][]item.ChunkRef, error) {
 	s := r.Task.Stage
 	if r.results == nil {
-		r.results, r.known = make([]chunk.Builder, len(s.Node.Spec.Results)), map[string][]chunkEmit{}
+		r.results, r.emitsByLabels = make([]chunk.Builder, len(s.Node.Spec.Results)), map[string][]chunkEmit{}
 	}
 	t := &chunkView{view: newView(ctx, &r.Task, noSlot{})}
 	for i, input := range s.Node.Inputs {
@@ -60,7 +60,7 @@ func (r *ChunkRunner) Run(ctx context.Context, joined []*chunk.Chunk) ([][]item.
 		r.results[i].Reset()
 	}
 	if recoverPanic(func() error { return r.runRows(t) }) != nil || t.check() != nil || t.blobs.lost.Load() != nil {
-		return nil, ErrNotPlain
+		return nil, ErrNeedsSingleTasks
 	}
 	results := make([][]item.ChunkRef, len(r.results))
 	for i := range results {
@@ -76,14 +76,15 @@ func (r *ChunkRunner) Run(ctx context.Context, joined []*chunk.Chunk) ([][]item.
 
 func (r *ChunkRunner) runRows(t *chunkView) error {
 	lead := t.inputs[0]
-	remembers := !lead.showsIDs && (len(r.known) < maxKnown || r.hits > maxKnown)
+	// Once the cache is full, it is consulted only if it has had many hits.
+	useCache := !lead.showsIDs && (len(r.emitsByLabels) < maxCachedEmits || r.hits > maxCachedEmits)
 	var seen []byte
 	for row := range lead.chunk.Len() {
 		var emits []chunkEmit
 		known := false
-		if remembers {
+		if useCache {
 			seen = t.appendVisible(seen[:0], row)
-			emits, known = r.known[string(seen)]
+			emits, known = r.emitsByLabels[string(seen)]
 		}
 		if known {
 			r.hits++
@@ -91,11 +92,11 @@ func (r *ChunkRunner) runRows(t *chunkView) error {
 			if err := t.run(row); err != nil {
 				return err
 			}
-			if emits = t.emits; remembers && !t.readValue.Load() && len(r.known) < maxKnown {
+			if emits = t.emits; useCache && !t.readValue.Load() && len(r.emitsByLabels) < maxCachedEmits {
 				for i := range t.labels {
-					t.labels[i][1] = strings.Clone(t.labels[i][1]) // It may be a part of the chunk, and keep that in memory.
+					t.labels[i][1] = strings.Clone(t.labels[i][1]) // A part of the chunk would keep it in memory.
 				}
-				r.known[string(seen)], t.emits, t.labels = emits, nil, nil
+				r.emitsByLabels[string(seen)], t.emits, t.labels = emits, nil, nil
 			}
 		}
 		for i := range emits {
@@ -194,7 +195,7 @@ func (t *chunkView) run(row int) error {
 	}
 	if t.work.Stage.Node.Stage.Run(t.ctx, t) != nil || t.ctx.Err() != nil || t.emitErr != nil ||
 		len(t.outcome.Warnings)+len(t.outcome.Memos)+len(t.log.kept) > 0 {
-		return ErrNotPlain
+		return ErrNeedsSingleTasks
 	}
 	return nil
 }
@@ -243,7 +244,7 @@ func (t *chunkView) emit(name string, it *stage.Item) (err error) {
 	own := lead.showsIDs && it.ID == t.work.ID && it.From == stage.Origin{Input: lead.param, ID: it.ID}
 	if emit.result < 0 || !own && (it.ID != "" || it.From != stage.Origin{}) ||
 		slices.ContainsFunc(t.emits, func(e chunkEmit) bool { return e.result == emit.result }) {
-		return ErrNotPlain
+		return ErrNeedsSingleTasks
 	}
 	if in, ok := it.Value.Content().(*chunkInput); ok && stage.Type(in.value.Type) == it.Value.Type() {
 		emit.from = slices.Index(t.inputs, in)

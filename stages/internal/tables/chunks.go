@@ -17,8 +17,8 @@ import (
 // GathersChunks implements chunk.Gatherer.
 func (*Table) GathersChunks() {}
 
-// errUneven means that some items have other columns than the rest.
-var errUneven = errors.New("the items differ in their columns")
+// errColumnsDiffer is never shown, and nor is any other error of this file. The stage then reads all items at once.
+var errColumnsDiffer = errors.New("the items differ in their columns")
 
 // runChunks returns the result, or false if the stage has to read all items at once. It does so after any error too,
 // since a message gives the number of a row in the whole table.
@@ -28,10 +28,10 @@ func (s *Table) runChunks(ctx context.Context, t stage.Task, steps []step) (stag
 		return stage.Value{}, false
 	}
 	chunks, carried := source.Chunks(string(s.Input))
-	lacked := func(name string) bool {
+	noItemHas := func(name string) bool {
 		return name != stage.IDLabel && name != stage.AllLabels && !slices.Contains(carried, name)
 	}
-	if len(chunks) == 0 || slices.ContainsFunc(s.Labels, lacked) {
+	if len(chunks) == 0 || slices.ContainsFunc(s.Labels, noItemHas) {
 		return stage.Value{}, false
 	}
 	rowSteps := 0
@@ -95,7 +95,7 @@ func (c *chunker) runAll(ctx context.Context, t stage.Task, chunks []chunk.Store
 	var pieces [][]byte
 	for _, memo := range memos {
 		if len(memo) < len(header) || !slices.Equal(memo[:len(header)], header) {
-			return nil, errUneven
+			return nil, errColumnsDiffer
 		}
 		if piece := memo[len(header):]; len(piece) > 0 {
 			pieces = append(pieces, piece)
