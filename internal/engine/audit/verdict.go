@@ -189,7 +189,8 @@ func (c *comparer) diagnose(s *history.StageRun, was, now *LockedStage, e *evide
 	case !c.Repeats(s, cmp.Or(first.example, first.ID)):
 		return "not deterministic: it gave yet another result when run again"
 	case !s.External:
-		return "it repeats here and nothing in its key changed: another build of flow made the baseline, or the baseline was altered"
+		return "it repeats here and nothing in its key changed: " +
+			"another build of flow or another kind of processor made the baseline, or the baseline was altered"
 	}
 	reason := "an undeclared dependency: it repeats here, and nothing that it declares has changed"
 	if len(s.Variables) > 0 {
