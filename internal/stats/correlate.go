@@ -73,6 +73,17 @@ func Slope(x, y []float64) float64 {
 	return crossProducts(x, y) / spread
 }
 
+// SlopeMargin returns half the width of the 95% confidence interval of Slope, by Student's t.
+func SlopeMargin(x, y []float64) float64 {
+	x, y = Complete(x, y)
+	df := len(x) - 2
+	if df < 1 {
+		return math.NaN()
+	}
+	residual := max(0, SumOfSquares(y)-float64(Slope(x, y)*crossProducts(x, y)))
+	return StudentCritical(df) * math.Sqrt(residual/float64(df)/SumOfSquares(x))
+}
+
 func crossProducts(x, y []float64) float64 {
 	meanX, meanY, total := Mean(x), Mean(y), 0.0
 	for i, v := range x {

@@ -18,7 +18,7 @@ const mainName = "main"
 func Kind() stage.Kind {
 	return stage.Kind{
 		Name:    "battery",
-		Version: 2,
+		Version: 3,
 		Summary: "Compare a model's main ratings with its ratings under other conditions.",
 		Doc: "Each condition is a `rate` stage with `rater = \"model\"`, over some or all of the main condition's stories, cut in the same way. " +
 			"[The reliability battery](battery.md) defines the figures.\n\n" +
@@ -46,7 +46,8 @@ func (b *Battery) Spec() stage.Spec {
 	return stage.Spec{Gather: true, Whole: whole, Results: []stage.Result{
 		{Name: "conditions", Role: "battery",
 			Doc: "For each `condition` and the one that it is compared `against`: `n`, `rho`, `exact`, `shift`, `slope` and `displacement_r`. " +
-				"They are empty if the ratings of either never vary, and `note` then says so."},
+				"They are empty if the ratings of either never vary, and `note` then says so. " +
+				"`shift_margin` and `slope_margin` are half the widths of 95% intervals."},
 		{Name: "coverage", Role: "battery-coverage",
 			Doc: "For each `condition`: `stories`, `segments`, `rated`, `coverage`, `parse_failures`, `declined`, " +
 				"`mean`, `sd`, `confidence`, `constant` and `outside_scale`."},

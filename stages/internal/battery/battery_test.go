@@ -42,6 +42,7 @@ func battery(conditions ...string) *Battery {
 }
 
 // The correlations and slopes are SciPy's spearmanr, pearsonr and linregress.
+// The margins are those of SciPy's sem and linregress.
 func TestFigures(t *testing.T) {
 	b := battery("shuffled", "true")
 	b.Pairs = map[string]string{"true": "shuffled"}
@@ -51,10 +52,11 @@ func TestFigures(t *testing.T) {
 		"true":     {story("a", positions, 2, 2, 4, 6, 6, 0)},
 	})
 	expect(t, task, map[string]string{
-		"conditions": "shuffled,main,5,0.676,0.4,1,2.636,0.971,\ntrue,main,5,0.973,0.4,0.8,2.5,,\ntrue,shuffled,5,0.583,0,-0.2,5,,\n",
-		"coverage":   "main,2,7,6,0.857,4,0,3.833,1.941,0.5,0,\n",
-		"histogram":  "main,2,2,0.333\n",
-		"cues":       "word,n\ndoor,6\ncreak,3\nkey,3\n",
+		"conditions": "shuffled,main,5,0.676,0.4,1,2.636,0.971,,1.242,1.043\n" +
+			"true,main,5,0.973,0.4,0.8,2.5,,,1.039,1.591\ntrue,shuffled,5,0.583,0,-0.2,5,,,2.04,2.598\n",
+		"coverage":  "main,2,7,6,0.857,4,0,3.833,1.941,0.5,0,\n",
+		"histogram": "main,2,2,0.333\n",
+		"cues":      "word,n\ndoor,6\ncreak,3\nkey,3\n",
 	})
 }
 
@@ -85,7 +87,7 @@ func TestSampledAndWeighedRatingsAreCompared(t *testing.T) {
 	expect(t, stagetest.Run(t, battery("sampled"), stagetest.Inputs{
 		"main": {weighed(1.75, 2.25, 4.75, 6.25)}, "sampled": {story("a", nil, 2, 3, 5, 7)},
 	}), map[string]string{
-		"conditions": "sampled,main,4,1,0.5,0.5,,,\n",
+		"conditions": "sampled,main,4,1,0.5,0.5,,,,0.459,\n",
 		"coverage":   "main,1,4,4,1,0,0,3.75,2.121,,0,0.25\n",
 		"histogram":  "main,2,2,0.5\n",
 		"cues":       "door,4\n",
@@ -101,7 +103,7 @@ func TestRatingsThatNeverVaryGiveNoVerdict(t *testing.T) {
 		{story("a", nil, 4, 4, 4), varied, "x,main,3,,,,,,no verdict: the ratings of main never vary"},
 		{weighed(0, 0, 0), varied, "x,main,0,,,,,,no verdict: the ratings of main never vary"},
 		{varied, story("a", nil, 4, 4, 4), "x,main,3,,,,,,no verdict: the ratings of x never vary"},
-		{varied, varied, "x,main,3,1,1,0,,,\n"},
+		{varied, varied, "x,main,3,1,1,0,,,,0,\n"},
 	} {
 		task := stagetest.Run(t, battery("x"), stagetest.Inputs{"main": {c.main}, "x": {c.other}})
 		expect(t, task, map[string]string{"conditions": c.want})

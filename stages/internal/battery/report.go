@@ -38,7 +38,8 @@ func (r results) markdown(title string, main *condition) (string, error) {
 	}{
 		{"Conditions", "Over the `n` segments that both rated: Spearman's `rho`, the share of `exact` agreement after rounding, and the mean `shift` in points. " +
 			"`slope` is how much the shift grows as the stated position goes from start to end, and `displacement_r` is its correlation " +
-			"with the stated less the true position. A dash is a figure that does not apply.", r.conditions},
+			"with the stated less the true position. A margin is half the width of a 95% interval, which takes the segments as independent. " +
+			"A dash is a figure that does not apply.", r.conditions},
 		{"Coverage", "`parse_failures` counts replies that were invalid or cut off, also where a later attempt worked. " +
 			"`declined` counts refusals and content filters, and `constant` the segments of stories whose ratings never varied. " +
 			"`outside_scale` is the mean share of probability that fell on other answers than 1 to 7.", r.coverage},

@@ -96,7 +96,8 @@ func readCondition(name string, items []stage.Item) (*condition, error) {
 // compare returns a row for each pair of a condition and its baseline, which says how far their ratings agree. If the
 // prompts stated a false position, slope and displacement_r say how far the ratings followed it.
 func compare(pairs [][2]*condition) (*stage.Table, error) {
-	rows := stage.NewTable("condition", "against", "n", "rho", "exact", "shift", "slope", "displacement_r", "note")
+	rows := stage.NewTable("condition", "against", "n", "rho", "exact", "shift", "slope", "displacement_r", "note",
+		"shift_margin", "slope_margin")
 	for _, pair := range pairs {
 		c, base := pair[0], pair[1]
 		baseAt := map[segmentKey]float64{}
@@ -131,18 +132,18 @@ func compare(pairs [][2]*condition) (*stage.Table, error) {
 		}
 		if flat := slices.IndexFunc(pair[:], (*condition).constant); flat >= 0 {
 			rows.Append(c.name, base.name, len(ratings), nil, nil, nil, nil, nil,
-				fmt.Sprintf("no verdict: the ratings of %s never vary", pair[flat].name))
+				fmt.Sprintf("no verdict: the ratings of %s never vary", pair[flat].name), nil, nil)
 			continue
 		}
-		slope, r := math.NaN(), math.NaN()
+		slope, slopeMargin, r := math.NaN(), math.NaN(), math.NaN()
 		if stated != nil {
-			slope = stats.Slope(stated, shift)
+			slope, slopeMargin = stats.Slope(stated, shift), stats.SlopeMargin(stated, shift)
 		}
 		if anyFalsePosition {
 			r = stats.Pearson(positionErrors, shift)
 		}
 		rows.Append(c.name, base.name, len(ratings), stats.Spearman(ratings, baseRatings), stats.Mean(same),
-			stats.Mean(shift), slope, r, nil)
+			stats.Mean(shift), slope, r, nil, stats.Margin(shift), slopeMargin)
 	}
 	return rows, nil
 }
