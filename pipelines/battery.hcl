@@ -1,18 +1,18 @@
 # Tests how stable a model's suspense ratings are under other prompts and settings. See docs/battery.md.
 #
-# The defaults are a small run whose replies are committed, so it needs no model.
+# The defaults are a run on three short stories whose replies are committed, so it needs only their ebooks.
 # For the full design: flow run pipelines/battery.hcl --var-file pipelines/battery-full.vars
 
 variable "manifest" {
   description = "The corpus. It must have the label genre."
   type        = path
-  default     = "../corpus/starter/manifest.yaml"
+  default     = "battery/stories.yaml"
 }
 
 variable "stories" {
   description = "How many of the chosen stories to rate, drawn by the seed; null for all."
   type        = number
-  default     = 1
+  default     = 3
 }
 
 variable "max_words" {
@@ -23,13 +23,13 @@ variable "max_words" {
 
 variable "bins" {
   type    = number
-  default = 10
+  default = 12
 }
 
 variable "model" {
   description = "The rater's name."
   type        = string
-  default     = "HuggingFaceTB/SmolLM2-360M-Instruct"
+  default     = "HuggingFaceTB/SmolLM3-3B"
 }
 
 variable "second_model" {
