@@ -1,5 +1,5 @@
 # The suspense paper's generation experiment: five trajectories by four premises, each asked for in one call.
-# docs/steering.md reads the results.
+# docs/generation.md has the results.
 
 # To repeat the experiment with a stronger model, change this block.
 model "writer" {
@@ -114,13 +114,37 @@ stage "curve" "human" {
   input = module.human.ratings
 }
 
+# A control: shuffled stories have no shape, so any that they show comes from the rater.
+
+stage "perturb" "shuffled" {
+  input   = concat.stories
+  methods = ["shuffle_sentences"]
+}
+
+stage "select" "shuffled" {
+  input = perturb.shuffled
+  where = labels.perturbation != "original"
+}
+
+module "shuffled" {
+  source        = "modules/measure.hcl"
+  texts         = select.shuffled
+  rater         = var.rater
+  probabilities = var.probabilities
+  model         = model.writer
+}
+
+stage "curve" "shuffled" {
+  input = module.shuffled.ratings
+}
+
 stage "table" "generated" {
   input  = module.fit.stories
   filter = row.measure == "suspense"
 }
 
 stage "concat" "descriptors" {
-  inputs = { human = curve.human.descriptors, generated = table.generated }
+  inputs = { human = curve.human.descriptors, generated = table.generated, shuffled = curve.shuffled.descriptors }
   label  = "writer"
 }
 
