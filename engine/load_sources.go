@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/internal/engine/sched"
 	"github.com/flow/flow/internal/engine/snapshot"
 )
@@ -27,7 +29,7 @@ func (p *Project) checkFiles(s *scope) error {
 		}
 	}
 	if len(errs) == 0 {
-		p.sources(s, func(path, reader string) {
+		p.sources(s, p.writesNear, func(path, reader string) {
 			for _, o := range p.Pipeline.Outputs {
 				if len(errs) == 0 && (inside(o.Path, path) || o.Folder && inside(path, o.Path)) {
 					errs = append(errs, fmt.Errorf("%s would write over %s, which %s reads", outputName(o),
@@ -42,16 +44,28 @@ func (p *Project) checkFiles(s *scope) error {
 	return nil
 }
 
-// sources visits the files and folders that the pipeline reads.
-func (p *Project) sources(s *scope, visit func(path, reader string)) {
+// writesNear reports whether an output lies in a folder, or holds it.
+func (p *Project) writesNear(folder string) bool {
+	return filepath.Dir(folder) == folder || // inside does not apply to the root
+		slices.ContainsFunc(p.Pipeline.Outputs, func(o *lang.Output) bool {
+			return inside(o.Path, folder) || inside(folder, o.Path)
+		})
+}
+
+// sources visits the files and folders that the pipeline reads. It skips a corpus whose files are all in a folder that
+// is not wanted.
+func (p *Project) sources(s *scope, wanted func(folder string) bool, visit func(path, reader string)) {
 	for _, path := range p.Pipeline.Read {
 		if filepath.Ext(path) != "" {
 			visit(path, "the pipeline")
 		}
 	}
 	for _, node := range s.nodes {
-		for _, name := range s.listings[node].Files {
-			visit(sched.ResolvePath(node.Dir, name), node.Name)
+		names := s.listings[node].Files
+		if folder, _, ok := sched.CommonFolder(node.Dir, names); !ok || wanted(folder) {
+			for _, name := range names {
+				visit(sched.ResolvePath(node.Dir, name), node.Name)
+			}
 		}
 		for _, file := range node.Files {
 			visit(file.Path, node.Name)
@@ -69,7 +83,7 @@ func inside(path, dir string) bool {
 func (p *Project) Signature() string {
 	var paths []string
 	s := &scope{nodes: p.Pipeline.Nodes, listings: p.List(p.Pipeline.Nodes)}
-	p.sources(s, func(path, _ string) { paths = append(paths, path) })
+	p.sources(s, func(string) bool { return true }, func(path, _ string) { paths = append(paths, path) })
 	signature := p.Pipeline.SourceDigest + snapshot.Signature(paths)
 	// A broken manifest lists no file, not even itself, so its error stands in for its contents.
 	for _, node := range s.nodes {

@@ -54,12 +54,12 @@ type pass struct {
 }
 
 // newPass prepares a pass on st. The caller closes it.
-func (p *Project) newPass(st store.ReadWriter, s *scope, execOptions ExecOptions, fileCache store.Digest) (*pass, error) {
+func (p *Project) newPass(st store.ReadWriter, s *scope, execOptions ExecOptions, files *snapshot.Cache) (*pass, error) {
 	if err := p.askConsent(s, execOptions); err != nil {
 		return nil, err
 	}
 	ps := &pass{Project: p, scope: s, Options: sched.Options{
-		Store: st, Executor: execOptions.Executor, Observer: execOptions.Observer, Files: snapshot.Open(st, fileCache),
+		Store: st, Executor: execOptions.Executor, Observer: execOptions.Observer, Files: files,
 		Listings: s.listings, Root: p.Dir(), Name: p.Name(), Force: s.force, Selection: s.selection,
 		Offline: execOptions.Offline, InstallOnline: execOptions.InstallOnline, Jobs: execOptions.Jobs,
 	}}

@@ -11,6 +11,7 @@ import (
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/models"
 	"github.com/flow/flow/internal/engine/query"
+	"github.com/flow/flow/internal/engine/snapshot"
 	"github.com/flow/flow/store"
 )
 
@@ -77,7 +78,7 @@ func (p *Project) Plan(ctx context.Context, hist *history.History, options PlanO
 	if err != nil {
 		return nil, err
 	}
-	ps, err := p.newPass(cache, s, options.ExecOptions, hist.FileCache)
+	ps, err := p.newPass(cache, s, options.ExecOptions, snapshot.Open(cache, hist.FileCache))
 	if err != nil {
 		return nil, err
 	}

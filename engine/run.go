@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/internal/engine/audit"
 	"github.com/flow/flow/internal/engine/budget"
@@ -15,6 +18,7 @@ import (
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/live"
 	"github.com/flow/flow/internal/engine/query"
+	"github.com/flow/flow/internal/engine/snapshot"
 	"github.com/flow/flow/store"
 )
 
@@ -53,22 +57,25 @@ func (r *Report) OK() bool {
 
 // Run brings the pipeline's results and outputs up to date. Failed tasks are in the report, and are no error.
 func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err error) {
-	s, err := p.resolve(options.Scope)
+	// Listing a large corpus takes as long as opening the store and loading the files' stamps, so the two overlap.
+	r := &runState{}
+	var s *scope
+	var checking errgroup.Group
+	checking.Go(func() (err error) {
+		s, r.lock, err = p.checkRequest(options)
+		return err
+	})
+	st, err := p.openStore(ctx, checking.Wait)
 	if err != nil {
-		return nil, err
-	}
-	var lock *audit.Lock
-	if options.Locked {
-		if lock, err = audit.Read(p.LockFile()); err != nil {
-			return nil, Usagef("--locked needs a lock: %w", err)
-		}
-	}
-	st, err := store.Open(ctx, p.StoreDir, p.StoreOptions)
-	if err != nil {
-		return nil, err
+		return nil, cmp.Or(checking.Wait(), err)
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	r := &runState{store: st, lock: lock}
+	r.store = st
+	if st.Suspect() || options.Remote != nil {
+		if err := checking.Wait(); err != nil {
+			return nil, err
+		}
+	}
 	if st.Suspect() {
 		if err := r.repair(ctx); err != nil {
 			return nil, err
@@ -79,6 +86,11 @@ func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err e
 		return nil, err
 	}
 	if r.hist, err = history.Open(cache, p.Name()); err != nil {
+		return nil, cmp.Or(checking.Wait(), err)
+	}
+	tracked := r.hist.TrackUnfinished(cache)
+	files := snapshot.Open(tracked, r.hist.FileCache)
+	if err := checking.Wait(); err != nil {
 		return nil, err
 	}
 	options.Remote = nil // a plan made during the run reads the remote through hist
@@ -86,7 +98,7 @@ func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err e
 	if mayLackReplies && options.Confirm != nil {
 		execOptions.Calls.Begin = func() error { return errRemoteIncomplete }
 	}
-	if r.pass, err = p.newPass(r.hist.TrackUnfinished(cache), s, execOptions, r.hist.FileCache); err != nil {
+	if r.pass, err = p.newPass(tracked, s, execOptions, files); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
@@ -97,6 +109,30 @@ func (p *Project) Run(ctx context.Context, options RunOptions) (_ *Report, err e
 	defer func() { status.Close(r.hist.Last != before) }()
 	r.Observer = status
 	return r.run(ctx)
+}
+
+// checkRequest finds the mistakes in a request to run. It returns the scope and, with RunOptions.Locked, the lock.
+func (p *Project) checkRequest(options RunOptions) (*scope, *audit.Lock, error) {
+	s, err := p.resolve(options.Scope)
+	if err != nil || !options.Locked {
+		return s, nil, err
+	}
+	lock, err := audit.Read(p.LockFile())
+	if err != nil {
+		return nil, nil, Usagef("--locked needs a lock: %w", err)
+	}
+	return s, lock, nil
+}
+
+// openStore opens the store. It creates one, or waits for another process, only if check succeeds.
+func (p *Project) openStore(ctx context.Context, check func() error) (*store.Store, error) {
+	if st, err := store.OpenIfFree(p.StoreDir, p.StoreOptions); st != nil || err != nil {
+		return st, err
+	}
+	if err := check(); err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, p.StoreDir, p.StoreOptions)
 }
 
 // runState holds the state of one call of Run. last is the previous run and baseline the last complete one, and either

@@ -71,7 +71,7 @@ func (p Paths) Verify(ctx context.Context, config lang.Config, options VerifyOpt
 		}
 	}
 	options.Calls.Replay, options.Calls.Unlocked = true, against != filepath.Base(p.LockFile())
-	ps, err := project.newPass(layer, s, options.ExecOptions, store.Digest{})
+	ps, err := project.newPass(layer, s, options.ExecOptions, snapshot.Open(layer, store.Digest{}))
 	if err != nil {
 		return nil, err
 	}

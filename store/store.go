@@ -67,6 +67,21 @@ func Open(ctx context.Context, dir string, options Options) (*Store, error) {
 	return openLocked(dir, lock, options)
 }
 
+// OpenIfFree is like Open for a store that exists, is in the current format and is not held. Otherwise it returns nil,
+// and Open says what is wrong, if anything is.
+func OpenIfFree(dir string, options Options) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if current, _ := checkFormat(dir); current {
+		if lock, _ := tryLock(dir); lock != nil {
+			return openLocked(dir, lock, options)
+		}
+	}
+	return nil, nil //nolint:nilnil // left to Open
+}
+
 // newStore makes a Store without touching the disk. A store that is not durable never syncs.
 func newStore(dir string, lock *flock.Flock, options Options, durable bool) *Store {
 	s := &Store{dir: dir, lock: lock, options: options, disk: &diskGuard{dir: dir, free: freeSpace}}

@@ -10,8 +10,23 @@ import (
 )
 
 // Stat returns the stamp of a file, following symbolic links, and whether it is a regular file.
-func Stat(path string) (_ Stamp, regular bool, _ error) {
-	stamp, err := statAt(unix.AT_FDCWD, path, 0)
+func Stat(path string) (_ Stamp, regular bool, _ error) { return Folder{unix.AT_FDCWD}.Stat(path) }
+
+// A Folder is an open folder. Looking at files through it saves resolving each one's whole path.
+type Folder struct{ fd int }
+
+// OpenFolder opens a folder, following symbolic links. The caller closes it.
+func OpenFolder(path string) (Folder, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	return Folder{fd}, err
+}
+
+// Close closes the folder.
+func (f Folder) Close() { _ = unix.Close(f.fd) }
+
+// Stat is the package's Stat for a path below the folder.
+func (f Folder) Stat(name string) (_ Stamp, regular bool, _ error) {
+	stamp, err := statAt(f.fd, name, 0)
 	regular = stamp.Mode&unix.S_IFMT == unix.S_IFREG
 	stamp.Mode = 0
 	return stamp, regular, err

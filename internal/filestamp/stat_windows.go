@@ -2,6 +2,7 @@ package filestamp
 
 import (
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -12,6 +13,20 @@ func Stat(path string) (_ Stamp, regular bool, _ error) {
 		return Stamp{}, false, err
 	}
 	return fromInfo(info), info.Mode().IsRegular(), nil
+}
+
+// A Folder is a folder whose files are looked at. Windows needs their whole paths.
+type Folder struct{ path string }
+
+// OpenFolder returns the Folder at path. The caller closes it.
+func OpenFolder(path string) (Folder, error) { return Folder{path}, nil }
+
+// Close does nothing.
+func (Folder) Close() {}
+
+// Stat is the package's Stat for a path below the folder.
+func (f Folder) Stat(name string) (_ Stamp, regular bool, _ error) {
+	return Stat(filepath.Join(f.path, name))
 }
 
 // Lstat returns the stamp of a file or of a symbolic link itself.

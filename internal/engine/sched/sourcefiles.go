@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -55,11 +57,21 @@ func (r *runner) newSourceFiles(names []string) *sourceFiles {
 	if source, ok := r.node.Source.(chunk.TableSource); ok && source.ParsesTable() {
 		look, f.inPlace = r.Files.LookIfSmall, true
 	}
+	if folder, skip, ok := CommonFolder(r.node.Dir, names); ok {
+		r.Files.Unchanged(folder, func(i int) string { return names[i][skip:] }, f.refs)
+	}
+	var unknown []int
+	for i := range f.refs {
+		if f.refs[i].Digest == (store.Digest{}) {
+			unknown = append(unknown, i)
+		}
+	}
 	var hashing sync.WaitGroup
 	var next atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(names)) {
+	for range min(runtime.GOMAXPROCS(0), len(unknown)) {
 		hashing.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(names); i = int(next.Add(1)) - 1 {
+			for n := int(next.Add(1)) - 1; n < len(unknown); n = int(next.Add(1)) - 1 {
+				i := unknown[n]
 				f.refs[i], f.errs[i] = look(ResolvePath(r.node.Dir, names[i]))
 			}
 		})
@@ -77,6 +89,26 @@ func ResolvePath(dir, name string) string {
 		return dir + "/" + name // faster than filepath.Join, and this runs for every file
 	}
 	return filepath.Join(dir, name)
+}
+
+// CommonFolder returns the path of a folder that holds all the files that the corpus in dir listed, and how many bytes
+// at the start of each name lead to that folder. It returns false if a name might lead elsewhere.
+func CommonFolder(dir string, names []string) (folder string, skip int, ok bool) {
+	if len(names) == 0 {
+		return "", 0, false
+	}
+	prefix, _ := path.Split(names[0])
+	for _, name := range names {
+		for !strings.HasPrefix(name, prefix) {
+			prefix, _ = path.Split(prefix[:len(prefix)-1])
+		}
+	}
+	for _, name := range names {
+		if rest := name[len(prefix):]; strings.Contains(rest, "..") || filepath.IsAbs(rest) {
+			return "", 0, false
+		}
+	}
+	return ResolvePath(dir, prefix), len(prefix), true
 }
 
 func (f *sourceFiles) Dir() string   { return f.runner.node.Dir }

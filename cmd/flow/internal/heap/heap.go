@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// startGCPercent puts off the first collection until the heap has 8 MB. At Go's 4 MB, it would come during start-up.
-	startGCPercent = 200
+	// startGCPercent puts off the first collection until the heap has 16 MB. Go's own 4 MB is used up during start-up,
+	// and a run with nothing to do on 10,000 files needs about 11.
+	startGCPercent = 400
 	// spareHeap is how much garbage may gather between collections, once the heap is larger than that.
 	spareHeap          = 48 << 20
 	sparePerCollection = 1 << 20
