@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 )
@@ -20,30 +21,55 @@ func Concat(encoded ...[]byte) ([]byte, error) {
 		}
 		columns, bodies = own, append(bodies, r.rest)
 	}
-	return slices.Concat(slices.Insert(bodies, 0, appendHeader(nil, columns, rows))...), nil
+	return bytes.Join(slices.Insert(bodies, 0, appendHeader(nil, columns, rows)), nil), nil
 }
 
-// Batches divides an encoded table into batches of at most size rows, and returns a function for each that decodes it.
-// It returns nil if the table has no rows, has a list or an object in a cell, or cannot be decoded.
-func Batches(data []byte, size int) []func() *Table {
+// A Batch is some rows of an encoded table, none of whose cells is a list or an object.
+type Batch struct {
+	columns []string
+	rows    int
+	data    []byte
+}
+
+// Batches divides an encoded table into batches of at most size rows. It returns nil if the table has no rows, has a
+// list or an object in a cell, or cannot be decoded.
+func Batches(data []byte, size int) []Batch {
 	r := flatReader{rest: data}
 	columns := r.columns()
-	var batches []func() *Table
+	var batches []Batch
 	for left := r.count(majorArray); left > 0 && !r.gaveUp; left -= size {
 		start, rows := r.rest, min(left, size)
 		for range rows {
 			r.skipRow(len(columns))
 		}
-		batch := start[:len(start)-len(r.rest)]
-		batches = append(batches, func() *Table {
-			r := flatReader{rest: batch, shared: string(batch)}
-			return &Table{Columns: slices.Clone(columns), Rows: r.rows(rows, len(columns))}
-		})
+		batches = append(batches, Batch{columns, rows, start[:len(start)-len(r.rest)]})
 	}
 	if r.gaveUp || len(r.rest) > 0 {
 		return nil
 	}
 	return batches
+}
+
+// Decode returns the rows as a table.
+func (b Batch) Decode() *Table {
+	r := flatReader{rest: b.data, shared: string(b.data)}
+	return &Table{Columns: slices.Clone(b.columns), Rows: r.rows(b.rows, len(b.columns))}
+}
+
+// Walk visits the cells in order, which is much quicker than decoding them. It calls text for a cell that is a text,
+// other for any other cell, and endRow after each row. text must not modify the bytes.
+func (b Batch) Walk(text func([]byte), other func(cell any), endRow func()) {
+	r := flatReader{rest: b.data}
+	for range b.rows {
+		for range r.count(majorArray) {
+			if r.atText() {
+				text(r.take(r.count(majorText)))
+			} else {
+				other(r.cell())
+			}
+		}
+		endRow()
+	}
 }
 
 func (r *flatReader) skipRow(columns int) {

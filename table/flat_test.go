@@ -61,8 +61,8 @@ func TestNestedCellsAreLeftToTheLibrary(t *testing.T) {
 // checkBatches divides a table, and puts it together again.
 func checkBatches(t *rapid.T, data []byte, rows int) {
 	var parts [][]byte
-	for _, decode := range Batches(data, 3) {
-		part, _ := decode().Encode()
+	for _, batch := range Batches(data, 3) {
+		part, _ := batch.Decode().Encode()
 		parts = append(parts, part)
 	}
 	if len(parts) != (rows+2)/3 {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -152,6 +153,9 @@ func (v Value) Bytes() ([]byte, error) {
 	reader, err := v.content.Open()
 	if err != nil {
 		return nil, err
+	}
+	if loaded, ok := reader.(interface{ Bytes() []byte }); ok { // The store has read the content already.
+		return slices.Clip(loaded.Bytes()), reader.Close()
 	}
 	if sized, ok := reader.(interface{ Len() int }); ok { // The content is in memory, so its length is certain.
 		data := make([]byte, sized.Len())

@@ -31,7 +31,7 @@ func decoder(name string) (transform.Transformer, error) {
 			withoutBOM = transform.Chain(named.NewDecoder(), noReplacements{})
 		}
 	}
-	return transform.Chain(unicode.BOMOverride(withoutBOM), encoding.UTF8Validator), nil
+	return transform.Chain(unicode.BOMOverride(withoutBOM), validator{}), nil
 }
 
 // NewReader converts r to UTF-8. A byte-order mark decides the encoding. Without one, the named encoding is used,
@@ -92,6 +92,16 @@ func explain(err error, name string) error {
 		return errors.New(`not UTF-8 text: save it as UTF-8, or set encoding, such as encoding = "windows-1252"`)
 	}
 	return fmt.Errorf("not %s text: set encoding to the one that it was saved in", name)
+}
+
+// validator is encoding.UTF8Validator, but quicker on valid text.
+type validator struct{ transform.NopResetter }
+
+func (validator) Transform(dst, src []byte, atEOF bool) (int, int, error) {
+	if len(src) <= len(dst) && utf8.Valid(src) {
+		return copy(dst, src), len(src), nil
+	}
+	return encoding.UTF8Validator.Transform(dst, src, atEOF)
 }
 
 // noReplacements fails at U+FFFD, which decoders put for bytes that they cannot read.

@@ -43,6 +43,25 @@ func (c *Chunk) Len() int { return len(c.ids.ends) - 1 }
 // ID returns the id of item i.
 func (c *Chunk) ID(i int) string { return c.ids.text[c.ids.ends[i]:c.ids.ends[i+1]] }
 
+// Prefetch brings item i into the processor's cache. In a run of such calls the waits for memory overlap, which they do
+// not while cells are copied. The result means nothing, and only keeps the compiler from dropping the reads.
+//
+//go:noinline
+func (c *Chunk) Prefetch(i int) byte {
+	sum := c.ids.lastByte(i) + c.values.lastByte(i) + c.values.lastByte(i-1) // a value may span two cache lines
+	for k := range c.Labels {
+		sum += c.Labels[k].lastByte(i)
+	}
+	return sum
+}
+
+func (c *column) lastByte(i int) byte {
+	if end := c.ends[i+1]; end > 0 {
+		return c.text[end-1]
+	}
+	return 0
+}
+
 // SameIDs reports whether two chunks have the same ids in the same order.
 func (c *Chunk) SameIDs(other *Chunk) bool {
 	return c.ids.text == other.ids.text && slices.Equal(c.ids.ends, other.ids.ends)

@@ -38,12 +38,15 @@ func (s *source) eachLine(visit func(number int, line string) error) (err error)
 		if n > 0 {
 			afterCR = block[n-1] == '\r'
 		}
-		read = strings.ReplaceAll(strings.ReplaceAll(read, "\r\n", "\n"), "\r", "\n")
+		if strings.IndexByte(read, '\r') >= 0 {
+			read = strings.ReplaceAll(strings.ReplaceAll(read, "\r\n", "\n"), "\r", "\n")
+		}
 		for ; ; number++ {
-			line, rest, ended := strings.Cut(read, "\n")
-			if !ended {
+			end := strings.IndexByte(read, '\n')
+			if end < 0 {
 				break
 			}
+			line, rest := read[:end], read[end+1:]
 			if unfinished.Len() > 0 {
 				unfinished.WriteString(line)
 				line = unfinished.String()
@@ -116,7 +119,7 @@ type splitter struct {
 
 // add parses one line into cells. If a quoted cell is still open afterwards, the record continues on the next line.
 func (p *splitter) add(line string) error {
-	if !p.quoted && !strings.Contains(line, `"`) {
+	if !p.quoted && strings.IndexByte(line, '"') < 0 {
 		return p.addUnquoted(line)
 	}
 	for more := true; more; {
@@ -156,13 +159,13 @@ func (p *splitter) add(line string) error {
 }
 
 func (p *splitter) addUnquoted(line string) error {
-	for len(p.cells) <= maxRowCells {
+	for cells := p.cells; len(cells) <= maxRowCells; {
 		end := strings.IndexByte(line, p.separator)
 		if end < 0 {
-			p.cells = append(p.cells, line)
+			p.cells = append(cells, line)
 			return nil
 		}
-		p.cells, line = append(p.cells, line[:end]), line[end+1:]
+		cells, line = append(cells, line[:end]), line[end+1:]
 	}
 	return errWideRow
 }

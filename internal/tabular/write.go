@@ -3,7 +3,6 @@ package tabular
 import (
 	"bufio"
 	"bytes"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
@@ -40,10 +39,8 @@ func Write(w io.Writer, format Format, rows *table.Table, style Style) error {
 	out := bufio.NewWriter(w)
 	var err error
 	switch format {
-	case CSV:
-		err = writeDelimited(out, ',', style.round(rows), style)
-	case TSV:
-		err = writeDelimited(out, '\t', style.round(rows), style)
+	case CSV, TSV:
+		writeDelimited(out, format, style.round(rows), style)
 	case JSON, JSONLines:
 		err = writeJSON(out, format, style.round(rows))
 	case Parquet:
@@ -146,49 +143,8 @@ func Fixed(number float64, digits int) string {
 	return text
 }
 
-func writeDelimited(out *bufio.Writer, separator rune, rows *table.Table, style Style) error {
-	if len(rows.Columns) == 0 {
-		return nil
-	}
-	writer := csv.NewWriter(out) // shares out's buffer
-	writer.Comma = separator
-	texts := make([]string, len(rows.Columns))
-	write := func(cells []any) error {
-		for c, cell := range cells {
-			if cell == nil {
-				cell = style.Missing
-			}
-			texts[c] = table.Format(cell)
-			if text, ok := cell.(string); ok && style.NoFormulas && isFormula(text) {
-				texts[c] = "'" + text
-			}
-		}
-		if len(texts) == 1 && texts[0] == "" {
-			writer.Flush()
-			put(out, "\"\"\n") // readers skip an empty line
-			return nil
-		}
-		return writer.Write(texts)
-	}
-	if header, _ := table.Cell(rows.Columns).([]any); !style.NoHeader {
-		if err := write(header); err != nil {
-			return err
-		}
-	}
-	for _, row := range rows.Rows {
-		if err := write(row); err != nil {
-			return err
-		}
-	}
-	writer.Flush()
-	return writer.Error()
-}
-
 // isFormula says whether a spreadsheet would run the text. A label such as "-3" is only a number.
 func isFormula(text string) bool {
-	if text == "" || text[0] > '@' { // a letter, which most texts start with
-		return false
-	}
 	start := strings.TrimLeft(text, " \t\r\n")
 	if start == "" || !strings.Contains("=+-@", start[:1]) {
 		return false

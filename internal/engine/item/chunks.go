@@ -43,13 +43,14 @@ type Putter interface {
 // PutChunk stores a builder's items, of which there must be some, and empties the builder.
 func PutChunk(to Putter, b *chunk.Builder) (ref ChunkRef, err error) {
 	err = b.Use(func(c *chunk.Chunk) (err error) {
-		ref, err = putChunk(to, c)
+		ref, err = PutBuiltChunk(to, c)
 		return err
 	})
 	return ref, err
 }
 
-func putChunk(to Putter, c *chunk.Chunk) (ref ChunkRef, err error) {
+// PutBuiltChunk stores a chunk, which must have some items. It keeps none of the chunk's memory.
+func PutBuiltChunk(to Putter, c *chunk.Chunk) (ref ChunkRef, err error) {
 	ref.First, ref.Last = strings.Clone(c.ID(0)), strings.Clone(c.ID(c.Len()-1))
 	for i := range c.Len() {
 		if v := c.Value(i); State(v.State) == Ready {

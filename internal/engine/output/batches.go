@@ -26,12 +26,18 @@ func (o *Options) renderTable(format tabular.Format, value stage.Value) (stage.V
 	if err != nil {
 		return stage.Value{}, err
 	}
-	var batches []func() *table.Table
+	var batches []table.Batch
 	if format == tabular.CSV || format == tabular.TSV || format == tabular.JSONLines {
 		batches = table.Batches(data, batchRows)
 	}
 	if batches != nil {
-		return o.encodeBatches(format, len(batches), func(i int) (*table.Table, error) { return batches[i](), nil })
+		asStored := format != tabular.JSONLines && len(o.Columns)+len(o.ColumnDigits) == 0 && o.Digits == nil
+		return joinBatches(len(batches), func(i int, buffer []byte) ([]byte, error) {
+			if asStored && i > 0 { // The first batch gives the header, and checks the options.
+				return tabular.AppendBatch(buffer, format, batches[i], o.style()), nil
+			}
+			return o.encodeRows(format, batches[i].Decode(), i > 0)
+		})
 	}
 	rows, err := table.Decode(data)
 	if err != nil {
@@ -62,16 +68,17 @@ func RenderBatches(path string, c Collection, o *Options) []File {
 		return nil
 	}
 	columns := make([][]string, c.Batches)
-	value, err := o.encodeBatches(format, c.Batches, func(i int) (*table.Table, error) {
+	value, err := joinBatches(c.Batches, func(i int, _ []byte) ([]byte, error) {
 		items, err := c.Load(i)
 		if err != nil {
 			return nil, err
 		}
 		rows, err := stack(items, labels)
-		if err == nil {
-			columns[i] = rows.Columns
+		if err != nil {
+			return nil, err
 		}
-		return rows, err
+		columns[i] = rows.Columns
+		return o.encodeRows(format, rows, i > 0)
 	})
 	if err != nil || slices.ContainsFunc(columns, func(own []string) bool { return !slices.Equal(own, columns[0]) }) {
 		return nil
@@ -79,17 +86,20 @@ func RenderBatches(path string, c Collection, o *Options) []File {
 	return []File{{Value: value}}
 }
 
-func (o *Options) encodeBatches(format tabular.Format, n int, batch func(int) (*table.Table, error)) (stage.Value, error) {
+// joinBatches makes a file of n pieces. encode may append its piece to the empty buffer that it is given.
+func joinBatches(n int, encode func(i int, buffer []byte) ([]byte, error)) (stage.Value, error) {
 	texts := make(pieces, n)
+	buffers := make(chan []byte, runtime.GOMAXPROCS(0))
+	for range cap(buffers) {
+		buffers <- nil
+	}
 	var writing errgroup.Group
-	writing.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range n {
+		buffer := <-buffers
 		writing.Go(func() error {
-			rows, err := batch(i)
-			if err == nil {
-				texts[i], err = o.encodeRows(format, rows, i > 0)
-				texts[i] = bytes.Clone(texts[i]) // without the spare room of the buffer
-			}
+			text, err := encode(i, buffer)
+			texts[i] = bytes.Clone(text)
+			buffers <- text[:0]
 			return err
 		})
 	}

@@ -83,15 +83,8 @@ func (o *Options) encodeRows(format tabular.Format, rows *table.Table, continues
 		return nil, err
 	}
 	chosen := o.choose(rows)
-	style := tabular.Style{
-		NoFormulas:   true,
-		NoHeader:     continues,
-		Digits:       o.Digits,
-		ColumnDigits: map[string]int{},
-		Missing:      o.Missing,
-		Caption:      o.Caption,
-		Label:        o.TexLabel,
-	}
+	style := o.style()
+	style.NoHeader, style.ColumnDigits = continues, map[string]int{}
 	seen := map[string]bool{}
 	for c, name := range chosen.Columns {
 		if header, ok := o.Headers[name]; ok {
@@ -113,6 +106,11 @@ func (o *Options) encodeRows(format tabular.Format, rows *table.Table, continues
 		chosen = table.New(stage.IDLabel)
 	}
 	return tabular.Encode(format, chosen, style)
+}
+
+// style returns the part of a table's style that does not depend on its columns.
+func (o *Options) style() tabular.Style {
+	return tabular.Style{NoFormulas: true, Digits: o.Digits, Missing: o.Missing, Caption: o.Caption, Label: o.TexLabel}
 }
 
 // checkNames refuses an option that names an unknown column. An empty table is not checked, because its columns may be

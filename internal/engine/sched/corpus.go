@@ -166,9 +166,13 @@ func (c *corpusRun) runChunks(ctx context.Context, entries []entry) error {
 		c.newPart()
 	}
 	read, builders := make([]int, len(spans)), make([]chunk.Builder, cap(c.processors))
-	err := c.eachPart(ctx, len(spans), func(worker, i int) (err error) {
-		read[i], err = c.storeOrKeyPart(c.parts[i], entries[spans[i].Start:spans[i].End], &builders[worker])
-		return err
+	err := c.eachPart(ctx, len(spans), func(worker, i int) error {
+		own := entries[spans[i].Start:spans[i].End]
+		addEntries(&builders[worker], own)
+		return builders[worker].Use(func(raw *chunk.Chunk) (err error) {
+			read[i], err = c.storeOrKeyPart(c.parts[i], own, raw)
+			return err
+		})
 	})
 	for i, p := range c.parts {
 		switch err = cmp.Or(err, ctx.Err()); {
@@ -187,12 +191,10 @@ func (c *corpusRun) count(p *part, read int) {
 }
 
 // storeOrKeyPart gives a part its origins and its key. If the entries need no preparing, it seals the part, and returns
-// how many of them are new or changed.
-func (c *corpusRun) storeOrKeyPart(p *part, entries []entry, b *chunk.Builder) (read int, _ error) {
-	b.Reset()
+// how many of them are new or changed. raw holds the entries as one chunk.
+func (c *corpusRun) storeOrKeyPart(p *part, entries []entry, raw *chunk.Chunk) (read int, _ error) {
 	origins, plain := history.Origins{Lines: make([]int, len(entries))}, true
 	for i, e := range entries {
-		b.AddFrom(e.block.Chunk, e.row, e.block.Value(e.row))
 		details := e.details()
 		origins.Lines[i], plain = e.block.lines[e.row], plain && details.recipe == "" && details.err == nil
 	}
@@ -207,10 +209,10 @@ func (c *corpusRun) storeOrKeyPart(p *part, entries []entry, b *chunk.Builder) (
 		return 0, err
 	}
 	if !plain {
-		p.Key = preparationKey(b.Take(), entries)
+		p.Key = preparationKey(raw, entries)
 		return 0, nil
 	}
-	ref, err := item.PutChunk(c.known, b)
+	ref, err := item.PutBuiltChunk(c.known, raw)
 	if err == nil && !c.known.digests[ref.Digest] {
 		read, err = c.countRead(entries)
 	}

@@ -74,6 +74,19 @@ func (b *entryBlock) appendEntries(entries []entry) ([]entry, error) {
 	return entries, nil
 }
 
+// addEntries copies entries to a builder. Those of an unsorted table are scattered in memory, so it fetches a group of
+// them before it copies any.
+func addEntries(b *chunk.Builder, entries []entry) {
+	for group := range slices.Chunk(entries, 64) {
+		for _, e := range group {
+			e.block.Prefetch(e.row)
+		}
+		for _, e := range group {
+			b.AddFrom(e.block.Chunk, e.row, e.block.Value(e.row))
+		}
+	}
+}
+
 // readEntries collects the source's entries.
 func (c *corpusRun) readEntries(ctx context.Context) (*entryList, error) {
 	list := &entryList{store: c.Store, folder: snapshot.Relative(c.Root, c.node.Dir)}

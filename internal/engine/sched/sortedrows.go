@@ -1,8 +1,6 @@
 package sched
 
 import (
-	"sync"
-
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/internal/chunk"
@@ -22,8 +20,7 @@ type sortedRows struct {
 	// lastWasShort means that the last block stopped short of a chunk's end, which only the table's last may.
 	lastWasShort bool
 
-	storing  errgroup.Group
-	builders sync.Pool
+	storing errgroup.Group
 }
 
 // complete reports whether every block has been stored as a part.
@@ -58,13 +55,8 @@ func (s *sortedRows) store(block *entryBlock) error {
 	if err != nil {
 		return err
 	}
-	b, ok := s.builders.Get().(*chunk.Builder)
-	if !ok {
-		b = &chunk.Builder{}
-	}
-	defer s.builders.Put(b)
 	block.part = &part{}
-	block.read, err = s.corpus.storeOrKeyPart(block.part, entries, b)
+	block.read, err = s.corpus.storeOrKeyPart(block.part, entries, block.Chunk)
 	block.Chunk = nil
 	return err
 }

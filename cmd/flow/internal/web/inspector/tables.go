@@ -39,11 +39,11 @@ func (v *View) TablePage(name string) {
 			"At %s this result is too large to show, sort or filter here. An output block writes it to a file.",
 			humanize.Bytes(uint64(size))))
 	case !selects && !hasRowCalls(r) && v.TablePages(r) != nil:
-		decode := v.TablePages(r)
-		total := (len(decode)-1)*view.RowsPerPage + len(decode[len(decode)-1]().Rows)
+		batches := v.TablePages(r)
+		total := (len(batches)-1)*view.RowsPerPage + len(batches[len(batches)-1].Decode().Rows)
 		number, pages := view.PageNumber(v.Query.Get("page"), total, view.RowsPerPage)
 		v.addTableTools(console.Count(total, "row"), download)
-		v.addTablePage(v.linkHeadings(v.itemGrid(r, decode[number-1]())), number, pages)
+		v.addTablePage(v.linkHeadings(v.itemGrid(r, batches[number-1].Decode())), number, pages)
 	case (tooLarge || r.Items > manyItems) && !selects:
 		number, pages := view.PageNumber(v.Query.Get("page"), r.Items, view.RowsPerPage)
 		shown := v.ItemsOnPage(r, number, view.RowsPerPage)
@@ -175,8 +175,8 @@ func (v *View) addFirstRows(r view.StageResult, rows *table.Table) {
 
 // preview returns at most that many rows, and reads only as many of the first items as it needs.
 func (v *View) preview(r view.StageResult, rows int) *table.Table {
-	if decode := v.TablePages(r); decode != nil && rows <= view.RowsPerPage && r.Stage.Kind != history.Corpus {
-		return view.FirstRows(decode[0](), rows)
+	if batches := v.TablePages(r); batches != nil && rows <= view.RowsPerPage && r.Stage.Kind != history.Corpus {
+		return view.FirstRows(batches[0].Decode(), rows)
 	}
 	items := v.ItemsOnPage(r, 1, 4*rows)
 	for n := 1; ; n *= 4 {

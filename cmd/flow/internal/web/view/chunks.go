@@ -87,15 +87,15 @@ func (v *View) ResultSize(r StageResult) int64 {
 // longTable is the size in bytes from which a table is decoded a page at a time.
 const longTable = 1 << 20
 
-// TablePages returns a function for each page of a result that is one long table, which decodes that page's rows. It
+// TablePages returns the rows of each page of a result that is one long table, without decoding them. It
 // returns nil for any other result.
-func (v *View) TablePages(r StageResult) []func() *table.Table {
+func (v *View) TablePages(r StageResult) []table.Batch {
 	items := v.open(r).List
 	if len(items) != 1 || !isBareTable(r, items[0]) || items[0].Ref.Size < longTable || items[0].Ref.Size > MaxTableBytes {
 		return nil
 	}
 	ref := items[0].Ref
-	return Cached(v, "pages "+ref.Digest.String(), func() ([]func() *table.Table, int64) {
+	return Cached(v, "pages "+ref.Digest.String(), func() ([]table.Batch, int64) {
 		return table.Batches(v.Bytes(ref), RowsPerPage), ref.Size
 	})
 }
