@@ -16,8 +16,9 @@ const (
 	// and a run with nothing to do on 10,000 files needs about 11.
 	startGCPercent = 400
 	// spareHeap is how much garbage may gather between collections, once the heap is larger than that.
-	spareHeap          = 48 << 20
-	sparePerCollection = 1 << 20
+	spareHeap = 48 << 20
+	// spareStep, times the square of the number of collections so far, is the room that a smaller heap gets.
+	spareStep = 256 << 10
 	// leastGCPercent keeps the collector's share of the time bounded, however large the heap.
 	leastGCPercent = 25
 )
@@ -37,7 +38,7 @@ func tuneAfterEachGC(collections uint64) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
 		live := max(1, sample[0].Value.Uint64())
-		spare := min(spareHeap, max(live, collections*sparePerCollection))
+		spare := min(spareHeap, max(live, collections*collections*spareStep))
 		debug.SetGCPercent(max(leastGCPercent, int(100*spare/live)))
 		tuneAfterEachGC(collections + 1)
 	}, struct{}{})
