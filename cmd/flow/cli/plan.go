@@ -106,7 +106,7 @@ func describePlanned(s *engine.PlannedStage) string {
 	var count string
 	switch {
 	case s.Uncounted:
-		count = "up to all of its items, which are not known yet"
+		count = "a number of items that is not known yet"
 	case s.UpTo > 0:
 		count = fmt.Sprintf("up to %s of %s", console.Number(s.Run+s.UpTo), console.Number(s.Total()))
 	default:
