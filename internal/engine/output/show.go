@@ -21,8 +21,8 @@ import (
 // shownWidth is where the table format cuts text, if there is more than one row.
 const shownWidth = 60
 
-// Show prints items as "csv", "json" or "table". The table format is for people. It prints a single text or document
-// in full. Otherwise it lists texts with their labels, cuts long text and rounds numbers to six figures.
+// Show prints items as "csv", "json" or "table", and texts with their labels. The table format is for people. It prints
+// a single text or document in full. Otherwise it cuts long text and rounds numbers to six figures.
 func Show(w io.Writer, format string, items []stage.Item) error {
 	as, known := map[string]tabular.Format{
 		"": tabular.Aligned, "table": tabular.Aligned, "csv": tabular.CSV, "json": tabular.JSON,
@@ -45,7 +45,7 @@ func Show(w io.Writer, format string, items []stage.Item) error {
 		}
 	}
 	var labels []string
-	if as == tabular.Aligned && len(items) > 0 && items[0].Value.Type() == stage.BytesType {
+	if len(items) > 0 && items[0].Value.Type() == stage.BytesType {
 		labels = stage.LabelNames(items)
 	}
 	rows, err := stack(items, labels)
