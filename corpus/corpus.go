@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -145,6 +146,14 @@ func (c *Corpus) Entries(ctx context.Context, files stage.Reader, add func(stage
 		return c.responseEntries(files, add)
 	}
 	return c.fileEntries(ctx, files, add)
+}
+
+// namedAsTyped makes an error from the file system name a file as the pipeline does, and not by its absolute path.
+func namedAsTyped(err error, typed string) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return &fs.PathError{Op: "read", Path: typed, Err: cause.Err}
+	}
+	return err
 }
 
 // slashed converts backslashes to forward slashes, so that a path typed on Windows works everywhere.

@@ -98,7 +98,7 @@ func (c *Corpus) tableFile(ctx context.Context, files stage.Reader) (name string
 	if !isURL(c.Table) {
 		name = onDisk(files.Dir(), c.Table)
 		file, err = files.Snapshot(name)
-		return name, file, err
+		return name, file, namedAsTyped(err, c.Table)
 	}
 	tableDownload.Lock()
 	defer tableDownload.Unlock()

@@ -42,7 +42,7 @@ func (c *Corpus) manifestFiles(dir string) ([]string, error) {
 	name := onDisk(dir, c.Manifest)
 	data, err := os.ReadFile(resolve(dir, name))
 	if err != nil {
-		return nil, err
+		return nil, namedAsTyped(err, c.Manifest)
 	}
 	rows, err := c.manifestRows(data, nil)
 	if err != nil {

@@ -71,8 +71,14 @@ func (s *scope) explainMissing(path string, err error) error {
 	return withAdvice(err, s.pathAdvice(path, false))
 }
 
-// ExplainMissing adds advice to a corpus's error, if its files are missing.
-func (n *Node) ExplainMissing(err error) error { return withAdvice(err, n.pathAdvice) }
+// ExplainMissing adds advice to a corpus's error, if its files are missing. It replaces the file system's own words.
+func (n *Node) ExplainMissing(err error) error {
+	cause, ok := errors.AsType[*fs.PathError](err)
+	if ok && errors.Is(cause, fs.ErrNotExist) && err.Error() == cause.Error() {
+		err = missingFile{fmt.Errorf("there is no file %s", cause.Path)}
+	}
+	return withAdvice(err, n.pathAdvice)
+}
 
 // withAdvice appends advice to an error about a missing file. It returns any other error unchanged.
 func withAdvice(err error, advice string) error {

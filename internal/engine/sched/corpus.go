@@ -3,6 +3,9 @@ package sched
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 
@@ -52,8 +55,10 @@ func (r *runner) runCorpus(ctx context.Context) error {
 	}
 	c := r.newCorpusRun(files)
 	list, err := c.readEntries(ctx)
-	if err != nil {
-		return r.node.ExplainMissing(err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s:%d: %w", r.node.Range.Filename, r.node.Range.Start.Line, r.node.ExplainMissing(err))
+	} else if err != nil {
+		return err
 	}
 	if !files.readUnlistedFile.Load() {
 		r.reuseKey = k
