@@ -1,14 +1,13 @@
 package table
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 )
 
-// Concat returns the encoding of a table that has the rows of all the encoded tables, without decoding them. There
-// must be at least one, and all must have the same columns.
-func Concat(encoded ...[]byte) ([]byte, error) {
+// Concat returns the encoding of a table that has the rows of all the encoded tables, in pieces that share their
+// memory. There must be at least one table, and all must have the same columns.
+func Concat(encoded ...[]byte) (pieces [][]byte, _ error) {
 	var columns []string
 	var bodies [][]byte
 	rows := 0
@@ -21,7 +20,7 @@ func Concat(encoded ...[]byte) ([]byte, error) {
 		}
 		columns, bodies = own, append(bodies, r.rest)
 	}
-	return bytes.Join(slices.Insert(bodies, 0, appendHeader(nil, columns, rows)), nil), nil
+	return slices.Insert(bodies, 0, appendHeader(nil, columns, rows)), nil
 }
 
 // A Batch is some rows of an encoded table, none of whose cells is a list or an object.

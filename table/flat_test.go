@@ -68,7 +68,7 @@ func checkBatches(t *rapid.T, data []byte, rows int) {
 	if len(parts) != (rows+2)/3 {
 		t.Fatalf("%d rows gave %d batches", rows, len(parts))
 	}
-	if whole, err := Concat(parts...); rows > 0 && (err != nil || !slices.Equal(whole, data)) {
+	if whole, err := Concat(parts...); rows > 0 && (err != nil || !slices.Equal(slices.Concat(whole...), data)) {
 		t.Fatalf("the batches of %x give %x, %v", data, whole, err)
 	}
 }

@@ -3,13 +3,13 @@ package output
 import (
 	"bytes"
 	"cmp"
-	"io"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/engine/stage"
+	"github.com/flow/flow/internal/pieces"
 	"github.com/flow/flow/internal/tabular"
 	"github.com/flow/flow/table"
 )
@@ -88,7 +88,7 @@ func RenderBatches(path string, c Collection, o *Options) []File {
 
 // joinBatches makes a file of n pieces. encode may append its piece to the empty buffer that it is given.
 func joinBatches(n int, encode func(i int, buffer []byte) ([]byte, error)) (stage.Value, error) {
-	texts := make(pieces, n)
+	texts := make(pieces.Bytes, n)
 	buffers := make(chan []byte, runtime.GOMAXPROCS(0))
 	for range cap(buffers) {
 		buffers <- nil
@@ -105,22 +105,4 @@ func joinBatches(n int, encode func(i int, buffer []byte) ([]byte, error)) (stag
 	}
 	err := writing.Wait()
 	return stage.FromContent(stage.BytesType, texts), err
-}
-
-// pieces is the stage.Content of a file that was written in batches.
-type pieces [][]byte
-
-func (p pieces) Open() (io.ReadCloser, error) {
-	readers := make([]io.Reader, len(p))
-	for i, piece := range p {
-		readers[i] = bytes.NewReader(piece)
-	}
-	return io.NopCloser(io.MultiReader(readers...)), nil
-}
-
-func (p pieces) Size() (size int64) {
-	for _, piece := range p {
-		size += int64(len(piece))
-	}
-	return size
 }

@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"sync"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/internal/chunk"
@@ -21,6 +23,7 @@ type sortedRows struct {
 	lastWasShort bool
 
 	storing errgroup.Group
+	buffers sync.Pool
 }
 
 // complete reports whether every block has been stored as a part.
@@ -51,8 +54,13 @@ func (s *sortedRows) isNextChunk(block *entryBlock) bool {
 }
 
 func (s *sortedRows) store(block *entryBlock) error {
-	entries, err := block.appendEntries(make([]entry, 0, block.Len()))
-	if err != nil {
+	buffer, ok := s.buffers.Get().(*[]entry)
+	if !ok {
+		buffer = new([]entry)
+	}
+	defer s.buffers.Put(buffer)
+	entries, err := block.appendEntries((*buffer)[:0])
+	if *buffer = entries; err != nil {
 		return err
 	}
 	block.part = &part{}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/chunk"
+	"github.com/flow/flow/internal/pieces"
 	"github.com/flow/flow/table"
 )
 
@@ -39,15 +40,18 @@ func (s *Table) runChunks(ctx context.Context, t stage.Task, steps []step) (stag
 		rowSteps++
 	}
 	c := chunker{stage: s, steps: steps[:rowSteps], labels: s.labelColumns(carried), columns: s.neededColumns()}
-	pieces, err := c.runAll(ctx, t, chunks)
+	tables, err := c.runAll(ctx, t, chunks)
 	if err != nil {
 		return stage.Value{}, false
 	}
-	data, err := table.Concat(pieces...)
+	encoded, err := table.Concat(tables...)
 	if err != nil {
 		return stage.Value{}, false
 	}
-	value := stage.FromEncoded(stage.TableType, data)
+	value := stage.FromContent(stage.TableType, pieces.Bytes(encoded))
+	if value.Size() <= chunk.MaxInline { // The engine keeps a value inline only if it comes as bytes.
+		value = stage.FromEncoded(stage.TableType, slices.Concat(encoded...))
+	}
 	if rowSteps < len(steps) {
 		rows, err := value.Table()
 		if err == nil {
@@ -92,19 +96,19 @@ func (c *chunker) runAll(ctx context.Context, t stage.Task, chunks []chunk.Store
 	}
 	// A step sees the columns of all items, so it may be run on some only if all have the same.
 	header, _ := table.New(table.DecodeColumns(memos[0])...).Encode() // it has been encoded before
-	var pieces [][]byte
+	var tables [][]byte
 	for _, memo := range memos {
 		if len(memo) < len(header) || !slices.Equal(memo[:len(header)], header) {
 			return nil, errColumnsDiffer
 		}
-		if piece := memo[len(header):]; len(piece) > 0 {
-			pieces = append(pieces, piece)
+		if rows := memo[len(header):]; len(rows) > 0 {
+			tables = append(tables, rows)
 		}
 	}
-	if len(pieces) == 0 {
+	if len(tables) == 0 {
 		return nil, errors.New("no row is left to say which columns the result has")
 	}
-	return pieces, nil
+	return tables, nil
 }
 
 // run returns the encoding of an empty table with the columns that the steps were given. Unless no row is left, the
