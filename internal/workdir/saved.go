@@ -18,11 +18,13 @@ const listHeader = "flow workdir 1\n"
 // is missing, damaged or out of date costs only the writing of the files again.
 func Open(path string) *Folder {
 	f := New(path)
-	if data, err := os.ReadFile(f.listPath()); err == nil {
-		if written, ok := decodeList(data); ok {
-			f.written = written
+	f.loading.Go(func() {
+		if data, err := os.ReadFile(f.listPath()); err == nil {
+			if written, ok := decodeList(data); ok {
+				f.written = written
+			}
 		}
-	}
+	})
 	return f
 }
 

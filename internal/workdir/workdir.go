@@ -40,6 +40,8 @@ type Folder struct {
 	Created int
 	written map[string]writtenFile
 	changed bool
+	// loading ends when Open has filled written, which it does while the caller lists its entries.
+	loading sync.WaitGroup
 }
 
 // A writtenFile records a file's contents and its stamp at the time when it was written.
@@ -57,6 +59,7 @@ func New(path string) *Folder { return &Folder{Path: path, written: map[string]w
 // Sync makes the folder hold the entries and nothing else.
 func (f *Folder) Sync(entries []Entry) error {
 	p, err := newPlan(entries)
+	f.loading.Wait()
 	if err != nil {
 		return err
 	}

@@ -3,11 +3,14 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/flow/flow/engine/stage"
 	"github.com/flow/flow/internal/proc"
@@ -145,6 +148,11 @@ type taskRun struct {
 func (r *taskRun) runProgram(ctx context.Context) (err error) {
 	if err := r.prepareFolder(); err != nil {
 		return err
+	}
+	if r.keepsFolder() {
+		var saving errgroup.Group // The program need not wait for the list of its files.
+		saving.Go(r.work.Save)
+		defer func() { err = cmp.Or(err, saving.Wait()) }()
 	}
 	printed := &spool{folder: r.task.Temp()}
 	defer printed.remove()

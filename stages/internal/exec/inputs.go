@@ -42,10 +42,7 @@ func (r *taskRun) prepareFolder() error {
 			entries = append(entries, workdir.Entry{Name: folder})
 		}
 	}
-	if err := r.syncFolders(entries); err != nil || !r.keepsFolder() {
-		return err
-	}
-	return r.work.Save()
+	return r.syncFolders(entries)
 }
 
 // gathered returns the entries for a gathered input: a file for each item, and a table of labels if the stage asks for
