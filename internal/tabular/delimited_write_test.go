@@ -10,7 +10,7 @@ import (
 	"github.com/flow/flow/table"
 )
 
-func TestDelimitedCellsAreQuotedAsEncodingCSVDoes(t *testing.T) {
+func TestTablesAndBatchesAreWrittenCellForCell(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	parts := []string{"a", "é", ",", "\t", `"`, "\r", "\n", " ", "\u00a0", "\u2003", `\`, ".", "=", "-", "1", "@", "\xff"}
 	others := []any{nil, true, false, -0.5, 1e30, 7.0}
