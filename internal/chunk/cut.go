@@ -4,7 +4,7 @@ package chunk
 const Large = 1000
 
 // A chunk has from minItems to MaxItems items, and about minItems + meanExtra on average. Only a collection's last
-// chunk, or one that a stage has thinned, has fewer.
+// chunk, or one from which a stage has dropped items, has fewer.
 const (
 	minItems  = 256
 	meanExtra = 512

@@ -10,7 +10,8 @@ import (
 	"github.com/flow/flow/store"
 )
 
-// seenReplies records the origins of the replies that all runs with the same Stamp have found or added.
+// seenReplies records the origins of the replies that all runs with the same Stamp have found or added. A Stamp
+// identifies the state of the recorded replies.
 //
 // The scheduler reuses a result without looking up its replies only if a run with the same Stamp made or checked it. So
 // the origins cover every reply that a run depends on, and most runs need not list their replies to check them.
@@ -65,7 +66,11 @@ func (s *seenReplies) add(record *Record, committed bool) error {
 	}
 	s.origins[o] = true
 	data, _ := json.Marshal(slices.Collect(maps.Keys(s.origins))) // strings always encode
-	return s.store.SetEntry(space, s.key(), data)
+	err := s.store.SetEntry(space, s.key(), data)
+	if err != nil {
+		delete(s.origins, o) // so that the next reply with this origin tries again
+	}
+	return err
 }
 
 // mayHave reports whether some origin passes a test. It is also true if the origins are not known.

@@ -60,7 +60,7 @@ func PutBuiltChunk(to Putter, c *chunk.Chunk) (ref ChunkRef, err error) {
 		}
 	}
 	for _, label := range c.Labels {
-		ref.Labels = append(ref.Labels, label.Name)
+		ref.Labels = append(ref.Labels, strings.Clone(label.Name))
 	}
 	buffer, _ := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
@@ -76,7 +76,7 @@ func (r ChunkRef) Load(from Opener) (*chunk.Chunk, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := chunk.Decode(unsafe.String(unsafe.SliceData(data), len(data))) // Nothing else has the bytes.
+	c, err := chunk.Decode(unsafe.String(unsafe.SliceData(data), len(data))) // Safe, since nothing else refers to data.
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", store.ErrDamaged, err)
 	}

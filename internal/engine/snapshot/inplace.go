@@ -16,7 +16,7 @@ import (
 // one would take time and space after every edit.
 const MaxCopiedTable = 16 << 20
 
-// LookIfSmall is Look for a file of up to MaxCopiedTable bytes, and Digest for a larger one.
+// LookIfSmall returns a file's reference, and copies it into the store only if it has at most MaxCopiedTable bytes.
 func (c *Cache) LookIfSmall(path string) (item.Ref, error) {
 	return c.digestWith(path, func(file io.Reader, size int64) (store.Digest, int64, error) {
 		if size > MaxCopiedTable {
@@ -26,7 +26,7 @@ func (c *Cache) LookIfSmall(path string) (item.Ref, error) {
 	}, nil)
 }
 
-// OpenChecked reads a file where it is. If the file does not have this digest, reading ends with changed and not io.EOF.
+// OpenChecked reads a file where it is. If it has another digest, reading ends with the error changed, not io.EOF.
 func OpenChecked(path string, digest store.Digest, changed error) (io.ReadCloser, error) {
 	file, err := os.Open(path)
 	if err != nil {

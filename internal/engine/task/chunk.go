@@ -15,10 +15,11 @@ import (
 )
 
 // ErrNeedsSingleTasks means that a chunk's tasks have to run one by one, because one of them did something that only a task's
-// own outcome can record: it failed, warned, logged, used a memo or gave an item another id.
+// own outcome can record: it failed, warned, logged, cached a step or gave an item another id.
 var ErrNeedsSingleTasks = errors.New("the tasks cannot run as a chunk")
 
-// A ChunkRunner runs the tasks of a light stage a chunk at a time. It calls the stage's Run method just as Run does,
+// A ChunkRunner runs the tasks of a cheap (Spec.Light) stage a chunk at a time.
+// It calls the stage's Run method just as Run does,
 // but makes no key, outcome or goroutine for a task. It is not safe for concurrent use.
 type ChunkRunner struct {
 	// Task holds the stage and its whole inputs.
@@ -44,7 +45,7 @@ type chunkEmit struct {
 }
 
 // Run runs a task on every item of a chunk. It stores and returns a chunk, or none, for each result. joined has a chunk
-// for each joined input, all with the same ids and no placeholder.
+// for each input that is matched by id, all with the same ids and no placeholder.
 func (r *ChunkRunner) Run(ctx context.Context, joined []*chunk.Chunk) ([][]item.ChunkRef, error) {
 	s := r.Task.Stage
 	if r.results == nil {
@@ -94,7 +95,7 @@ func (r *ChunkRunner) runRows(t *chunkView) error {
 			}
 			if emits = t.emits; useCache && !t.readValue.Load() && len(r.emitsByLabels) < maxCachedEmits {
 				for i := range t.labels {
-					t.labels[i][1] = strings.Clone(t.labels[i][1]) // A part of the chunk would keep it in memory.
+					t.labels[i][1] = strings.Clone(t.labels[i][1]) // A substring would keep the whole chunk in memory.
 				}
 				r.emitsByLabels[string(seen)], t.emits, t.labels = emits, nil, nil
 			}

@@ -19,7 +19,7 @@ func (s *seriesPlot) addSettings() error {
 			return fmt.Errorf("settings: the columns have more than the limit of %d values in all", maxSettingValues)
 		}
 		if !slices.ContainsFunc(values, func(value string) bool { return slices.Contains(s.Order, value) }) {
-			slices.SortFunc(values, table.Natural) // The table is in the order of the estimates, which means nothing here.
+			slices.SortFunc(values, table.Natural) // The rows are sorted by result, which is no useful order here.
 		}
 		chosen := slices.Repeat([]int{-1}, len(axis.Categories))
 		for at, value := range values {

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// maxPresences is how many characters are drawn under a curve, and maxCharacters how many a story's page lists.
-	maxPresences  = 8
+	// maxDrawnCharacters is how many characters are drawn under a curve, and maxCharacters how many a story's page lists.
+	maxDrawnCharacters  = 8
 	maxCharacters = 30
 )
 
@@ -29,9 +29,9 @@ func (v *View) charactersOf(s *story) (view.StageResult, bool) {
 	storyText, _ := item.Find(v.Items(s.text), s.id)
 	for _, r := range v.ResultsWithRole("characters") {
 		input := v.Input(r.Stage, "input")
-		inputText, _ := item.Find(v.Items(input), s.id)
+		inputText, found := item.Find(v.Items(input), s.id)
 		if _, done := item.Find(v.Items(r), s.id); done &&
-			(inputText.Ref.Digest == storyText.Ref.Digest || slices.Contains(s.segmenters, input.Stage)) {
+			(found && inputText.Ref.Digest == storyText.Ref.Digest || slices.Contains(s.segmenters, input.Stage)) {
 			return r, true
 		}
 	}
@@ -46,7 +46,7 @@ func (v *View) presences(s *story, words int) []*presence {
 		return all
 	}
 	characters, mentions := v.ItemTable(r, s.id), v.ItemTable(view.FindRole(r.Stage, "mentions"), s.id)
-	for row := range min(len(characters.Rows), maxPresences) {
+	for row := range min(len(characters.Rows), maxDrawnCharacters) {
 		p := &presence{Name: view.TextAt(characters, row, "character")}
 		all, byName[p.Name] = append(all, p), p
 	}

@@ -26,6 +26,7 @@ func (v *View) open(r StageResult) history.Items {
 	})
 }
 
+// isPlaceholder reports whether an item has no value, because its task is pending, was skipped or failed.
 func isPlaceholder(it item.Item) bool { return it.State != item.Ready }
 
 // load returns the items of some chunks, without placeholders.
