@@ -11,8 +11,8 @@ import (
 
 const (
 	// maxDrawnCharacters is how many characters are drawn under a curve, and maxCharacters how many a story's page lists.
-	maxDrawnCharacters  = 8
-	maxCharacters = 30
+	maxDrawnCharacters = 8
+	maxCharacters      = 30
 )
 
 // A presence shows where a story names one character.
