@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flow/flow/internal/neural/token"
+	"github.com/flow/flow/internal/text"
 )
 
 // An Entity is a run of words to which a classifier of tokens gave one type, such as PER for a person.
@@ -124,8 +125,8 @@ func continuesWord(text string, word span, t token.Token) bool {
 
 // inSpacedWord reports whether a character is part of a word, in a script that puts spaces between words.
 func inSpacedWord(r rune) bool {
-	return unicode.In(r, unicode.L, unicode.M, unicode.N) && !unicode.In(r,
-		unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+	return unicode.In(r, unicode.L, unicode.M, unicode.N) && !text.IsUnspaced(r) &&
+		!unicode.In(r, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 }
 
 // joinWords joins words into entities. The label O is outside any entity. B-PER begins one, I-PER or plain PER
