@@ -13,6 +13,7 @@ import (
 	"github.com/flow/flow/internal/engine/calls"
 	"github.com/flow/flow/internal/engine/lang"
 	"github.com/flow/flow/internal/engine/task"
+	"github.com/flow/flow/internal/parallel"
 	"github.com/flow/flow/store"
 )
 
@@ -153,21 +154,12 @@ func (s *Session) progressCounter(m *model, total int) func() {
 // the others still finish, since their replies are recorded.
 func (s *Session) runJobs(m *model, n int, job func(i int) error) error {
 	defer s.idle()()
-	workers := min(n, 2*m.config.Concurrency)
+	workers := 2 * m.config.Concurrency
 	if m.config.Batch {
 		workers = n
 	}
 	errs := make([]error, n)
-	var next atomic.Int64
-	var all sync.WaitGroup
-	for range workers {
-		all.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				errs[i] = job(i)
-			}
-		})
-	}
-	all.Wait()
+	parallel.For(n, workers, func(_, i int) { errs[i] = job(i) })
 	if i := slices.IndexFunc(errs, calls.IsFatal); i >= 0 {
 		s.client.waitForOpenRequests(s.ctx)
 		return errs[i]

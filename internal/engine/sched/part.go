@@ -4,13 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/flow/flow/internal/engine/calls"
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/key"
+	"github.com/flow/flow/internal/parallel"
 	"github.com/flow/flow/table"
 )
 
@@ -196,19 +195,15 @@ func (r *runner) storeTasks() (err error) {
 func (p *pass) eachPart(ctx context.Context, n int, f func(worker, i int) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	var workers sync.WaitGroup
-	var next atomic.Int64
-	for worker := range min(n, cap(p.processors)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				p.processors <- struct{}{}
-				if err := f(worker, i); err != nil {
-					stop(err)
-				}
-				<-p.processors
-			}
-		})
-	}
-	workers.Wait()
+	parallel.For(n, cap(p.processors), func(worker, i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		p.processors <- struct{}{}
+		if err := f(worker, i); err != nil {
+			stop(err)
+		}
+		<-p.processors
+	})
 	return context.Cause(ctx)
 }

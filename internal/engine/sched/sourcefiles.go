@@ -16,6 +16,7 @@ import (
 	"github.com/flow/flow/internal/engine/history"
 	"github.com/flow/flow/internal/engine/item"
 	"github.com/flow/flow/internal/engine/snapshot"
+	"github.com/flow/flow/internal/parallel"
 	"github.com/flow/flow/store"
 )
 
@@ -66,17 +67,10 @@ func (r *runner) newSourceFiles(names []string) *sourceFiles {
 			unknown = append(unknown, i)
 		}
 	}
-	var hashing sync.WaitGroup
-	var next atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(unknown)) {
-		hashing.Go(func() {
-			for n := int(next.Add(1)) - 1; n < len(unknown); n = int(next.Add(1)) - 1 {
-				i := unknown[n]
-				f.refs[i], f.errs[i] = look(ResolvePath(r.node.Dir, names[i]))
-			}
-		})
-	}
-	hashing.Wait()
+	parallel.For(len(unknown), runtime.GOMAXPROCS(0), func(_, n int) {
+		i := unknown[n]
+		f.refs[i], f.errs[i] = look(ResolvePath(r.node.Dir, names[i]))
+	})
 	return f
 }
 
